@@ -1,0 +1,192 @@
+"""Find the first rule of a list that each row matches."""
+
+from libc.math cimport NAN
+from libc.stdint cimport int32_t, uint8_t, uint16_t
+
+from hider_c._core.arena cimport Arena
+from hider_c._core.columns cimport Columns, Strided, value_at
+
+import numpy as np
+
+cdef enum:
+    # Rows are copied in blocks that stay in the cache while every rule reads them.
+    BLOCK = 512
+
+
+cdef struct Input:
+    float lowest, highest
+    bint is_category
+
+
+cdef struct Test:
+    Py_ssize_t input
+    float at_least, below  # NaN where there is no bound, since no comparison with NaN holds.
+    uint8_t* members
+    bint or_missing
+
+
+cdef class Matcher:
+    """A rule list in numbers.
+
+    Parameters
+    ----------
+    inputs
+        For each input, its valid range or its number of categories.
+    rules
+        For each rule, its tests as ``(input, at_least, below, category codes, or_missing)``.
+        The last rule has none.
+    """
+
+    cdef Arena arena
+    cdef Input* inputs
+    cdef Test* tests
+    cdef Py_ssize_t* first_test
+    cdef Py_ssize_t n_inputs, n_rules
+
+    def __cinit__(self, list inputs not None, list rules not None):
+        cdef Py_ssize_t index, n_tests = 0
+        cdef Test* test
+        if not rules or rules[len(rules) - 1]:
+            raise ValueError("the last rule must have no tests")
+        self.arena = Arena()
+        self.n_inputs, self.n_rules = len(inputs), len(rules)
+        self.inputs = <Input*>self.arena.take(self.n_inputs, sizeof(Input))
+        self.tests = <Test*>self.arena.take(sum(map(len, rules)), sizeof(Test))
+        self.first_test = <Py_ssize_t*>self.arena.take(self.n_rules + 1, sizeof(Py_ssize_t))
+        for index, valid in enumerate(inputs):
+            if isinstance(valid, int):
+                self.inputs[index] = Input(0, valid - 1, True)
+            else:
+                self.inputs[index] = Input(valid[0], valid[1], False)
+        for index, rule in enumerate(rules):
+            for position, at_least, below, codes, or_missing in rule:
+                if not 0 <= position < self.n_inputs or self.inputs[position].is_category == (codes is None):
+                    raise ValueError("a test does not fit its input")
+                test = &self.tests[n_tests]
+                test.input, test.or_missing = position, or_missing
+                test.at_least = NAN if at_least is None else at_least
+                test.below = NAN if below is None else below
+                if codes is not None:
+                    test.members = <uint8_t*>self.arena.take(inputs[position] + 1, 1)
+                    for code in codes:
+                        if not 0 <= code < inputs[position]:
+                            raise ValueError("a category code is out of range")
+                        test.members[<Py_ssize_t>code] = True
+                n_tests += 1
+            self.first_test[index + 1] = n_tests
+
+    def decide(self, arrays, Py_ssize_t n_rows):
+        """Return the first rule that good inputs do not rule out, and its first failed input or -1."""
+        rules, failed = np.empty(n_rows, dtype=np.int32), np.empty(n_rows, dtype=np.int32)
+        self.walk(Columns(arrays, n_rows), rules, failed, False)
+        return rules, failed
+
+    def guess(self, arrays, Py_ssize_t n_rows):
+        """Return the first rule that matches when missing values take their learned side."""
+        rules = np.empty(n_rows, dtype=np.int32)
+        self.walk(Columns(arrays, n_rows), rules, rules, True)
+        return rules
+
+    cdef walk(self, Columns columns, int32_t[::1] rules, int32_t[::1] failed, bint guess):
+        cdef Py_ssize_t start = 0, size, height = min(columns.n_rows, <Py_ssize_t>BLOCK), index
+        cdef Arena scratch = Arena()
+        cdef float* block = <float*>scratch.take(self.n_inputs * height, sizeof(float))
+        cdef bint any_failed
+        if columns.n_columns != self.n_inputs:
+            raise ValueError(f"expected {self.n_inputs} columns")
+        with nogil:
+            while start < columns.n_rows:
+                size = min(height, columns.n_rows - start)
+                any_failed = False
+                for index in range(self.n_inputs):
+                    any_failed |= copy_input(
+                        columns.each[index], self.inputs[index], start, size, guess, block + index * size
+                    )
+                self.match_block(block, size, guess, &rules[start])
+                if not guess:
+                    for index in range(size):
+                        failed[start + index] = (
+                            self.first_failed(block + index, size, rules[start + index]) if any_failed else -1
+                        )
+                start += size
+
+    cdef void match_block(self, const float* block, Py_ssize_t size, bint guess, int32_t* rules) noexcept nogil:
+        cdef uint16_t waiting[BLOCK]
+        cdef uint16_t passing[BLOCK]
+        cdef const uint16_t* tested
+        cdef Py_ssize_t rule, test, index, n_passing, n_waiting = size, n_answered = 0
+        cdef int32_t default = self.n_rules - 1
+        for index in range(size):
+            waiting[index], rules[index] = index, default
+        for rule in range(default):
+            tested, n_passing = waiting, n_waiting
+            for test in range(self.first_test[rule], self.first_test[rule + 1]):
+                n_passing = keep_passing(
+                    self.tests[test], block + self.tests[test].input * size, guess, tested, n_passing, passing
+                )
+                tested = passing
+            for index in range(n_passing):
+                n_answered += rules[tested[index]] == default
+                rules[tested[index]] = min(rules[tested[index]], rule)
+            # Dropping answered rows takes a pass of its own, so wait until it saves more than it costs.
+            if 6 * n_answered >= n_waiting:
+                n_passing = 0
+                for index in range(n_waiting):
+                    waiting[n_passing] = waiting[index]
+                    n_passing += rules[waiting[index]] == default
+                n_waiting, n_answered = n_passing, 0
+                if n_waiting == 0:
+                    return
+
+    cdef int32_t first_failed(self, const float* row, Py_ssize_t size, Py_ssize_t rule) noexcept nogil:
+        cdef Py_ssize_t test
+        cdef float value
+        for test in range(self.first_test[rule], self.first_test[rule + 1]):
+            value = row[self.tests[test].input * size]
+            if value != value:
+                return self.tests[test].input
+        return -1
+
+
+cdef inline bint copy_input(
+    Strided column, Input valid, Py_ssize_t start, Py_ssize_t size, bint guess, float* out
+) noexcept nogil:
+    """Copy a stretch of a column with NaN for each failed reading, and say whether there was one."""
+    cdef Py_ssize_t index
+    cdef int all_good = True
+    for index in range(size):
+        out[index] = value_at(&column, start + index)
+    if guess and not valid.is_category:
+        return False
+    for index in range(size):
+        all_good &= (out[index] >= valid.lowest) & (out[index] <= valid.highest)
+    if not all_good:
+        for index in range(size):
+            if not valid.lowest <= out[index] <= valid.highest:
+                out[index] = NAN
+    return not all_good
+
+
+cdef inline Py_ssize_t keep_passing(
+    Test test, const float* values, bint guess, const uint16_t* rows, Py_ssize_t n_rows, uint16_t* kept
+) noexcept nogil:
+    """Filter rows without a branch on the outcome, which the CPU could not predict."""
+    cdef Py_ssize_t index, n_kept = 0
+    cdef int missing_passes = test.or_missing or not guess
+    cdef uint16_t row
+    cdef float value
+    for index in range(n_rows):
+        row = rows[index]
+        value = values[row]
+        kept[n_kept] = row
+        if test.members != NULL:
+            n_kept += test.members[<int>value] if value == value else missing_passes
+        elif missing_passes:
+            n_kept += (<int>(value < test.at_least) | <int>(value >= test.below)) ^ 1
+        elif test.below != test.below:
+            n_kept += value >= test.at_least
+        elif test.at_least != test.at_least:
+            n_kept += value < test.below
+        else:
+            n_kept += <int>(value >= test.at_least) & <int>(value < test.below)
+    return n_kept

@@ -1,0 +1,1 @@
+"""Typed tables, and the readers that make them from files, frames and arrays."""

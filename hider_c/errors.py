@@ -1,0 +1,31 @@
+"""The one error that users cause, and safe ways to quote their text in it."""
+
+from collections.abc import Iterable
+
+_LONGEST_QUOTE = 80
+
+
+class InputError(ValueError):
+    """Bad data, a bad model file or a bad option. The message says where, what and what to do."""
+
+
+def printable(text: object) -> str:
+    """Write control characters as escapes, so that a name cannot steer a terminal or break a line."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
+
+
+def quoted(text: object) -> str:
+    """Quote a user's name or value for a message."""
+    whole = str(text)
+    return f'"{printable(whole[:_LONGEST_QUOTE])}{"..." if len(whole) > _LONGEST_QUOTE else ""}"'
+
+
+def suggestion(name: object, known: Iterable[object]) -> str:
+    """Return a sentence that offers the nearest known name, or else the first few."""
+    from difflib import get_close_matches
+
+    names = {str(each).casefold(): each for each in known}
+    if nearest := get_close_matches(str(name).casefold()[:_LONGEST_QUOTE], names, n=1):
+        return f"Did you mean {quoted(names[nearest[0]])}?"
+    shown = [quoted(each) for each in list(names.values())[:8]]
+    return f"The names are: {', '.join(shown)}{', ...' if len(names) > len(shown) else '.'}"

@@ -1,0 +1,1 @@
+"""Learners: each turns a table into a rule list."""

@@ -1,0 +1,1 @@
+"""Rule lists: their meaning, their text and their file."""

@@ -28,6 +28,10 @@ class Table:
         ``categories``. NaN is a missing value.
     labels
         Indexes into ``schema.classes``.
+    times
+        When each row was recorded, with NaT where the file does not say. Rows are in the file's order.
+    time_texts
+        Each row's time as the file spells it. ``read_pieces`` gives these in place of ``times``.
     notices
         What the reader did that the user should know, one sentence each.
     """
@@ -39,6 +43,7 @@ class Table:
     weights: NDArray[np.float64] | None = None
     times: NDArray[np.datetime64] | None = None
     notices: tuple[str, ...] = ()
+    time_texts: NDArray[np.object_] | None = None
 
     def __len__(self) -> int:
         return self.n_rows
@@ -55,6 +60,7 @@ class Table:
             labels=None if self.labels is None else self.labels[rows],
             weights=None if self.weights is None else self.weights[rows],
             times=None if self.times is None else self.times[rows],
+            time_texts=None if self.time_texts is None else self.time_texts[rows],
         )
 
     def to_frame(self) -> pd.DataFrame:

@@ -11,7 +11,11 @@ CORE = Path("hider_c/_core")
 CHECKED = os.environ.get("HIDER_CHECKED") == "1"
 
 # A fused multiply-add rounds differently, and a model must not depend on the CPU that trained it.
-FLAGS = ["/O2", "/fp:precise"] if sys.platform == "win32" else ["-O3", "-g1", "-ffp-contract=off"]
+FLAGS = (
+    ["/O2", "/fp:precise"]
+    if sys.platform == "win32"
+    else ["-O3", "-g1", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+)
 
 extensions = [
     Extension(
@@ -21,7 +25,7 @@ extensions = [
         depends=[header.as_posix() for header in CORE.glob("*.h")],
         extra_compile_args=FLAGS,
     )
-    for source in sorted(CORE.glob("*.pyx"))
+    for source in [*sorted(CORE.glob("*.pyx")), CORE / "_shared.c"]
 ]
 
 setup(
@@ -33,6 +37,8 @@ setup(
     ext_modules=cythonize(
         extensions,
         build_dir="build/checked" if CHECKED else "build/cython",
+        # Cython's memoryview code is compiled once, not once for each module.
+        shared_utility_qualified_name="hider_c._core._shared",
         compiler_directives={
             "language_level": 3,
             "boundscheck": CHECKED,

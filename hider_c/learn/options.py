@@ -23,7 +23,7 @@ class Options(Record, frozen=True):
 
     learner: Learner = "hider"
     preset: Preset = "default"
-    seed: Annotated[int, Meta(ge=0)] = 0
+    seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
     max_rules: Annotated[int, Meta(ge=1)] | None = None
     max_conditions: Annotated[int, Meta(ge=0)] | None = None
     class_weight: Any = None
@@ -42,6 +42,7 @@ class Options(Record, frozen=True):
     penalty: Annotated[float, Meta(ge=0, le=1e6)] = 1.0
     error_coefficient: Share = 0.0
     selection: Selection = "roulette"
+    evaluation: Literal["ees", "scan"] = "ees"
 
     @classmethod
     def checked(cls, **settings: object) -> "Options":

@@ -1,0 +1,1 @@
+cpdef float round_between(float below, float above) noexcept nogil

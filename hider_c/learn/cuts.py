@@ -1,0 +1,99 @@
+"""Where rules may cut each numeric attribute."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hider_c._core.thresholds import round_between
+from hider_c._core.usd import usd
+from hider_c.data.table import Values
+from hider_c.learn.examples import Examples, fair_quota
+from hider_c.learn.index import Domains
+from hider_c.learn.workers import Workers
+from hider_c.learn.tuning import T
+
+# An interval's code, with one more for a missing value, must fit 16 bits.
+_MAX_USD_CUTS = 65_000
+
+
+def usd_gaps(values: Values, labels: NDArray[np.int32], repeats: NDArray[np.int32]) -> tuple[Values, Values]:
+    """Run USD on one attribute. Return the value under each cut and the value over it."""
+    order = _sorted_rows(values)
+    values = values[order]
+    starts = usd(values, labels[order], repeats[order], int(labels.max()) + 1)[0][1:]
+    return values[starts - 1], values[starts]
+
+
+def usd_domains(examples: Examples, workers: Workers) -> Domains:
+    """Give each attribute all of USD's cuts, each at a round number."""
+    repeats = np.ceil(examples.weights / max(1, examples.weights.sum() / 1e9)).astype(np.int32)
+
+    def cuts_of(values: Values) -> Any:
+        below, above = usd_gaps(values, examples.labels, repeats)
+        kept = slice(None, None, len(below) // _MAX_USD_CUTS + 1)
+        return list(map(round_between, below[kept].tolist(), above[kept].tolist()))
+
+    return _domains(examples, cuts_of, workers, 20 * examples.values.size)
+
+
+def budgeted_domains(examples: Examples, workers: Workers) -> Domains:
+    """Give each attribute the strongest of USD's cuts, and quantiles to make up a fixed budget.
+
+    USD alone makes no cut where an attribute matters only together with another, and on noisy data it
+    leaves a cut for every few rows. Both kinds come from a sample that takes from all classes alike,
+    so that a rare class has as many cuts as a common one.
+    """
+    budget = int(T["cuts"])
+    sizes = np.bincount(examples.labels, minlength=examples.n_classes)
+    quota = max(32, fair_quota(sizes, int(T["cut_sample"])))
+    by_class = np.argsort(examples.labels.astype(np.uint16), kind="stable")
+    rows = by_class[np.arange(len(by_class)) - np.repeat(np.cumsum(sizes) - sizes, sizes) < quota]
+    labels, ones = examples.labels[rows], np.ones(len(rows), dtype=np.int32)
+    # The last entry is for an interval with no majority.
+    sampled = np.append(np.minimum(sizes, quota), np.inf)
+    thinness = np.maximum(sizes, quota)
+
+    def cuts_of(column: Values) -> Any:
+        values = column[rows]
+        order = _sorted_rows(values)
+        values, classes = values[order], labels[order]
+        starts = np.flatnonzero(values[1:] != values[:-1]) + 1
+        if len(starts) > budget:
+            firsts, goodness, majorities = usd(values, classes, ones[: len(order)], examples.n_classes)
+            shares = goodness / sampled[majorities]
+            strength = np.maximum(shares[1:], shares[:-1])
+            strongest = firsts[1:][np.argsort(-strength, kind="stable")[: int(T["usd_cuts"])]]
+            # Half by rows and half by distinct values, so that one much repeated value cannot take them all.
+            ranks = starts / len(values) + np.arange(len(starts)) / len(starts)
+            n_quantiles = budget - len(strongest)
+            wanted = ranks[0] + (ranks[-1] - ranks[0]) * (np.arange(n_quantiles) + 0.5) / n_quantiles
+            starts = np.union1d(strongest, starts[np.searchsorted(ranks, wanted)])
+        # Rows that were not sampled lie in the gaps, so a cut hugs the class that has fewer of those.
+        below, above = values[starts - 1], values[starts]
+        lead = thinness[classes[starts - 1]] - thinness[classes[starts]]
+        middle = np.where(lead > 0, above, np.where(lead < 0, below, below / 2 + above / 2))
+        return np.maximum(middle, np.nextafter(below, above))
+
+    return _domains(examples, cuts_of, workers, 0)
+
+
+def _domains(examples: Examples, cuts_of: Callable[[Values], Any], workers: Workers, n_cells: int) -> Domains:
+    def domain(index: int) -> Values | int:
+        values = examples.values[index]
+        if examples.n_categories[index]:
+            return examples.n_categories[index]
+        ends = np.fmin.reduce(values), np.fmax.reduce(values)
+        return np.concatenate([ends[:1], cuts_of(values), ends[1:]], dtype=np.float32)
+
+    return workers.map(domain, range(len(examples.values)), n_cells)
+
+
+def _sorted_rows(values: Values) -> NDArray[np.intp]:
+    """Return the rows that have a value, in its order and then their own, on every machine alike."""
+    bits = values.view(np.int32).astype(np.int64)
+    keys = ((bits ^ ((bits >> 31) & 0x7FFFFFFF)) << 32 | np.arange(len(values)))[np.isfinite(values)]
+    keys.sort()
+    rows: NDArray[np.intp] = keys & 0xFFFFFFFF
+    return rows

@@ -1,0 +1,35 @@
+"""Lay examples out in an EES."""
+
+import numpy as np
+
+from hider_c._core.ees import Ees
+from hider_c.data.table import Values
+from hider_c.learn.examples import Examples
+from hider_c.learn.workers import Workers
+
+Domains = list[Values | int]
+
+# The rows of a word share their mean weight. Whole weights up to 32 keep a level each, and so stay
+# exact; others are within 1/16 of their level.
+_LEVEL_BITS = 4
+
+
+def build_index(examples: Examples, domains: Domains, workers: Workers, **settings: int) -> Ees:
+    """Group the rows by class and weight, pad each group to whole words, and index them."""
+    # The top bits of a positive float are a coarse logarithm that is the same on every machine.
+    levels = examples.weights.view(np.int64) >> (52 - _LEVEL_BITS)
+    levels -= levels.min()
+    keys = examples.labels * (levels.max() + 1) + levels
+    # NumPy sorts narrow integers in linear time.
+    order = np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable")
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    sizes = np.diff(starts, append=len(order))
+    n_words = (sizes + 63) // 64
+
+    rows = np.full(64 * n_words.sum(), -1, dtype=np.intp)
+    rows[np.arange(len(order)) + np.repeat(64 * (np.cumsum(n_words) - n_words) - starts, sizes)] = order
+    labels = np.repeat(examples.labels[order[starts]], n_words)
+    weights = np.repeat(np.add.reduceat(examples.weights[order], starts) / sizes, n_words)
+    ees = Ees(examples.values, domains, rows, labels, weights, examples.n_classes, **settings)
+    workers.split(lambda part: ees.index_words(part.start, part.stop), ees.n_words, 4 * examples.values.size)
+    return ees

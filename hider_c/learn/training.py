@@ -1,0 +1,102 @@
+"""From a table to a rule list, whichever learner is asked for."""
+
+import numpy as np
+from msgspec import structs
+
+from hider_c import __version__
+from hider_c.data.frames import select_inputs
+from hider_c.data.schema import CategoricalColumn, Label
+from hider_c.data.table import Table
+from hider_c.errors import InputError
+from hider_c.learn.covering import learn_by_covering
+from hider_c.learn.draft import Draft, DraftRule, Progress, Test
+from hider_c.learn.examples import Examples, Prepared, prepare
+from hider_c.learn.options import Options
+from hider_c.learn.workers import Workers
+from hider_c.model.rule_list import RuleList, build_matcher
+from hider_c.model.rules import Condition, Rule, Training
+
+
+def train(
+    table: Table, options: Options, *, n_jobs: int | None = None, progress: Progress | None = None
+) -> RuleList:
+    """Learn a rule list. ``progress`` is called now and then with the share that is done."""
+    table = weighted_rows(table)
+    with Workers(n_jobs) as workers:
+        prepared = prepare(table, options.class_weight, workers)
+        draft = _learn(prepared.examples, options, workers, progress or (lambda _: None))
+        rules = _counted(_named(draft, prepared), table, prepared, workers)
+    settings = {name: value for name, value in structs.asdict(options).items() if name != "class_weight"}
+    training = Training(__version__, table.n_rows, prepared.fingerprint, settings, prepared.class_weights)
+    return RuleList(prepared.schema, rules, training)
+
+
+def classes_without_rule(rules: RuleList) -> list[Label]:
+    """Return the classes that had training rows, but that the list never answers."""
+    totals = np.sum([rule.counts for rule in rules.rules], axis=0)
+    totals[rules.rule_classes] = 0
+    return [rules.schema.classes[index] for index in np.flatnonzero(totals)]
+
+
+def weighted_rows(table: Table) -> Table:
+    """Return the rows that count in training."""
+    if table.labels is None:
+        raise InputError("the table has no target to learn. Name one when you read it.")
+    if table.weights is not None:
+        if not (
+            np.isfinite(table.weights).all() and (table.weights >= 0).all() and table.weights.sum() < 1e15
+        ):
+            raise InputError("sample weights must be finite, not negative, and less than 1e15 in all.")
+        if not table.weights.all():
+            table = table.take(np.flatnonzero(table.weights))
+    if table.n_rows == 0:
+        raise InputError("there is no row to learn from, or every sample weight is zero.")
+    return table
+
+
+def _learn(examples: Examples, options: Options, workers: Workers, progress: Progress) -> Draft:
+    totals = examples.class_totals()
+    if not examples.n_categories or np.count_nonzero(totals) == 1:
+        return [DraftRule(int(totals.argmax()), [])]
+    if options.learner in ("c45", "id3", "c45-rules"):
+        raise InputError("this learner has not been built yet.")
+    return learn_by_covering(examples, options, workers, progress)
+
+
+def _named(draft: Draft, prepared: Prepared) -> tuple[Rule, ...]:
+    def condition(test: Test) -> Condition:
+        index, at_least, below, codes, or_missing = test
+        column = prepared.attributes[index]
+        if isinstance(column, CategoricalColumn):
+            return Condition(
+                column.name, None, None, tuple(column.categories[each] for each in codes or ()), or_missing
+            )
+        return Condition(column.name, at_least, below, None, or_missing)
+
+    return tuple(
+        Rule(tuple(map(condition, tests)), prepared.schema.classes[label], ()) for label, tests in draft
+    )
+
+
+def _counted(rules: tuple[Rule, ...], table: Table, prepared: Prepared, workers: Workers) -> tuple[Rule, ...]:
+    """Count the table's own rows, all of them, by the rule that answers each and its class."""
+    labels, n_classes = table.labels, len(prepared.schema.classes)
+    assert labels is not None
+    inputs = prepared.schema.only(each.column for rule in rules for each in rule.conditions)
+    matcher = build_matcher(rules, inputs)
+    arrays, _ = select_inputs(table, prepared.schema, inputs)
+    cells = np.empty(table.n_rows, dtype=np.intp)
+
+    def match(part: slice) -> None:
+        cells[part] = matcher.guess([each[part] for each in arrays], part.stop - part.start)
+        cells[part] *= n_classes
+        cells[part] += labels[part]
+
+    workers.split(match, table.n_rows, table.n_rows * len(rules))
+    counts = np.bincount(cells, table.weights, len(rules) * n_classes).reshape(-1, n_classes).tolist()
+    if table.weights is not None:
+        # Twelve digits, as the last few of a float sum depend on the order of the rows.
+        counts = [[float(f"{each:.12g}") if each % 1 else int(each) for each in row] for row in counts]
+    return tuple(
+        Rule(rule.conditions, rule.label, tuple(row)) for rule, row in zip(rules, counts, strict=True)
+    )

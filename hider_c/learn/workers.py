@@ -1,0 +1,67 @@
+"""The threads of one fit."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Self, TypeVar
+
+from hider_c.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Handing work to a thread takes as long as reading about this many cells.
+_CELLS_WORTH_A_THREAD = 50_000
+# Python sees Ctrl-C only between calls, so no call gets more cells than this.
+_CELLS_PER_CALL = 20_000_000
+
+
+class Workers:
+    """A pool that lives for one fit, since a global one would hang after a fork."""
+
+    def __init__(self, n_jobs: int | None) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        if n_jobs == 0 or (n_jobs is not None and n_jobs != int(n_jobs)):
+            raise InputError("bad option: n_jobs must be a number of threads, or -1 for all cores.")
+        n_jobs = int(n_jobs or -1)
+        self.count = min(n_jobs, cores) if n_jobs > 0 else max(1, cores + 1 + n_jobs)
+        self._pool = ThreadPoolExecutor(max(1, self.count - 1))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item], n_cells: float) -> list[Result]:
+        """Apply ``work`` to each item, sharing them out if ``n_cells`` of work make that worthwhile."""
+        tasks = deque(enumerate(items))
+        results: dict[int, Result] = {}
+
+        def drain() -> None:
+            try:
+                while True:
+                    try:
+                        index, item = tasks.popleft()
+                    except IndexError:
+                        return
+                    results[index] = work(item)
+            finally:
+                tasks.clear()
+
+        n_threads = min(self.count, len(tasks), int(n_cells // _CELLS_WORTH_A_THREAD))
+        helpers = [self._pool.submit(drain) for _ in range(n_threads - 1)]
+        drain()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+        return [results[index] for index in range(len(results))]
+
+    def split(self, work: Callable[[slice], Result], length: int, n_cells: float) -> list[Result]:
+        """Apply ``work`` to stretches that together make ``range(length)``."""
+        n_parts = self.count if n_cells >= 2 * _CELLS_WORTH_A_THREAD else 1
+        n_parts *= 1 + int(n_cells // (n_parts * _CELLS_PER_CALL))
+        ends = [length * part // n_parts for part in range(n_parts + 1)]
+        return self.map(work, [slice(*pair) for pair in pairwise(ends)], n_cells)

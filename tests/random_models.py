@@ -78,7 +78,9 @@ def probing_rows(rules, seed, n_rows=2000):
             valid = (near >= low) & (near <= high)
             good, failed = near[valid], [np.nan, -np.nan, np.inf, -np.inf, *near[~valid]]
         fails = rng.random(n_rows) < 0.5 / len(rules.inputs.columns)
-        values.append(np.where(fails, rng.choice(failed, n_rows), rng.choice(good, n_rows)).astype(np.float32))
+        values.append(
+            np.where(fails, rng.choice(failed, n_rows), rng.choice(good, n_rows)).astype(np.float32)
+        )
     return Table(rules.inputs, tuple(values), n_rows)
 
 

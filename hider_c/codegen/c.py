@@ -22,9 +22,10 @@ _LONGEST_STRING = 1000
 
 
 class _Set(NamedTuple):
-    """A table of categories, sorted by value."""
+    """A function that says whether a category is one of many."""
 
     name: str
+    input: Input
     members: tuple[Constant, ...]
 
 
@@ -37,7 +38,6 @@ class _Part(NamedTuple):
     """A function that holds the chain, or a stretch of a long one."""
 
     chain: list[tuple[Branch, list[_Line]]]
-    sets: _Sets
     unused: list[str]
 
 
@@ -51,32 +51,41 @@ class _Step(NamedTuple):
 
 
 def sources(plan: Plan) -> dict[str, str]:
-    parts = [_part(branches, plan) for branches in _stretches(plan.branches)]
-    validity_sets: _Sets = {}
-    validity = [(each, _is_known(each, plan, validity_sets)) for each in plan.categoricals]
-    code = "".join([*(_code(part.chain) for part in parts), *(is_known for _, is_known in validity)])
-    context = {"plan": plan, "name": plan.name, "NAME": plan.name.upper(), "unsigned": _unsigned}
-    classifier = render(
-        "c/classifier.c.jinja",
+    sets: _Sets = {}
+    parts = [_part(branches, plan, sets) for branches in _stretches(plan.branches)]
+    validity = [(each, _is_known(each, plan, sets)) for each in plan.categoricals]
+    code = "".join(_code(part.chain) for part in parts)
+    classifier = _render(
+        "classifier.c",
+        plan,
         parts=parts,
         validity=validity,
-        validity_sets=validity_sets,
+        sets=sets.values(),
         read_ends=list(accumulate((len(branch.tests) for branch in plan.branches), initial=0)),
         uses=lambda helper: f"{plan.name}_{helper}(" in code,
         number=_number,
         string=_string,
-        **context,
     )
     return {
-        f"{plan.name}.h": render("c/classifier.h.jinja", **context),
+        f"{plan.name}.h": _render("classifier.h", plan),
         f"{plan.name}.c": classifier,
-        f"{plan.name}_selftest.c": render("c/selftest.c.jinja", steps=list(_steps(plan)), **context),
+        f"{plan.name}_selftest.c": selftest(plan, edge_vectors(plan.rules)),
     }
 
 
+def selftest(plan: Plan, vectors: Table) -> str:
+    """Return a program that holds the C to the model's answers on these rows."""
+    return _render("selftest.c", plan, steps=list(_steps(plan, vectors)))
+
+
+def driver(plan: Plan) -> str:
+    """Return a program that reads rows of ``input_words`` from one file and writes answers to another."""
+    return _render("driver.c", plan)
+
+
 def input_words(plan: Plan, table: Table) -> NDArray[np.uint32]:
-    """Return the rows of a table with the model's inputs as the 32-bit members of the input struct."""
-    words = np.empty((table.n_rows, len(plan.inputs)), dtype=np.uint32)
+    """Return each input as 32 bits: a float's own, or a category's value. The table has the model's codes."""
+    words = np.zeros((table.n_rows, max(len(plan.inputs), 1)), dtype=np.uint32)
     for index, each in enumerate(plan.inputs):
         values = table[each.column.name]
         if each.unknown is not None:
@@ -84,6 +93,11 @@ def input_words(plan: Plan, table: Table) -> NDArray[np.uint32]:
             values = codes.view(np.float32)[np.nan_to_num(values, nan=-1).astype(np.intp)]
         words[:, index] = values.view(np.uint32)
     return words
+
+
+def _render(template: str, plan: Plan, **context: object) -> str:
+    common = {"plan": plan, "name": plan.name, "NAME": plan.name.upper(), "unsigned": _unsigned}
+    return render(f"c/{template}.jinja", **common, **context)
 
 
 def _stretches(branches: Sequence[Branch]) -> Iterator[Sequence[Branch]]:
@@ -97,12 +111,11 @@ def _stretches(branches: Sequence[Branch]) -> Iterator[Sequence[Branch]]:
     yield branches[start:]
 
 
-def _part(branches: Sequence[Branch], plan: Plan) -> _Part:
-    sets: _Sets = {}
+def _part(branches: Sequence[Branch], plan: Plan, sets: _Sets) -> _Part:
     chain = [(each, [line for test in each.tests for line in _lines(test, plan, sets)]) for each in branches]
     code = _code(chain)
     uses = {"in": "in->" in code, "x": "(x, " in code, "guessing": "(guessing " in code or not plan.guess}
-    return _Part(chain, sets, [parameter for parameter, used in uses.items() if not used])
+    return _Part(chain, [parameter for parameter, used in uses.items() if not used])
 
 
 def _code(chain: list[tuple[Branch, list[_Line]]]) -> str:
@@ -119,7 +132,7 @@ def _lines(test: Test, plan: Plan, sets: _Sets) -> Iterator[_Line]:
     if test.members:
         member = f"in->{test.input.member}"
         if len(test.members) > _LONGEST_SPELT_SET:
-            terms = ["!" * test.negated + _among(member, test.members, plan, sets)]
+            terms = ["!" * test.negated + _among(test.input, test.members, plan, sets)]
         else:
             terms = [f"({member} {'!=' if test.negated else '=='} {c.identifier})" for c in test.members]
         if test.negated:
@@ -134,22 +147,21 @@ def _lines(test: Test, plan: Plan, sets: _Sets) -> Iterator[_Line]:
 def _is_known(each: Input, plan: Plan, sets: _Sets) -> str:
     member, known = f"in->{each.member}", sorted(each.categories.values(), key=lambda c: c.value)
     if each.has_gaps:
-        return _among(member, tuple(known), plan, sets)
-    return f"(({member} >= {known[0].identifier}) && ({member} <= {known[-1].identifier}))"
+        return _among(each, tuple(known), plan, sets)
+    return f"({member} >= {known[0].identifier}) && ({member} <= {known[-1].identifier})"
 
 
-def _among(member: str, categories: tuple[Constant, ...], plan: Plan, sets: _Sets) -> str:
-    table = sets.setdefault(categories, _Set(f"set_{len(sets) + 1}", categories))
-    return f"{plan.name}_among({member}, {table.name}, {len(categories)}U)"
+def _among(each: Input, categories: tuple[Constant, ...], plan: Plan, sets: _Sets) -> str:
+    function = sets.setdefault(categories, _Set(f"{plan.name}_in_set_{len(sets) + 1}", each, categories))
+    return f"{function.name}(in->{each.member})"
 
 
-def _steps(plan: Plan) -> Iterator[_Step]:
+def _steps(plan: Plan, vectors: Table) -> Iterator[_Step]:
     """Write each vector as its changes from the one before, which keeps the table small enough for an AVR."""
     if not plan.inputs:
         answer = "1U", plan.branches[0].constant.identifier, plan.no_input.identifier
         yield _Step("0", "0U", "no input is read", answer)
         return
-    vectors = edge_vectors(plan.rules)
     words = input_words(plan, vectors)
     rules, failed = plan.rules.match(vectors, guess=plan.guess)
     by_name = {each.column.name: each.constant for each in plan.inputs}
@@ -168,7 +180,7 @@ def _steps(plan: Plan) -> Iterator[_Step]:
             branch = plan.branches[rules[row]]
             label = branch.constant if plan.guess or failed[row] < 0 else plan.undecided
             answer = f"{branch.number}U", label.identifier, failures[failed[row]].identifier
-        note = names[position].get(word, "no category") if names[position] else str(number)
+        note = names[position].get(word, "failed") if names[position] else str(number)
         yield _Step(plan.inputs[position].constant.identifier, f"0x{word:08X}U", note, answer)
 
 

@@ -13,8 +13,8 @@ _LONGEST_NAME = 29
 LONGEST_IDENTIFIER = 63
 _LONGEST_COMMENT = 200
 
-# A file with one of these names would hide a header or a module that an export needs.
-_HIDING_NAMES = {"array", "collections", "features", "stdbool", "stddef", "stdint", "stdio", "string"}
+# An export with one of these names would hide a header, a module or a variable that it needs.
+_HIDING_NAMES = "array collections features in ok stdbool stddef stdint stdio string"
 
 # Signs that tell labels such as "<=50K" and ">50K", or "-1" and "1", apart.
 _SIGNS = {"<=": "le", ">=": "ge", "<": "lt", ">": "gt", "=": "eq", "+": "plus", "-": "minus", "%": "pct"}
@@ -31,7 +31,7 @@ def check_name(name: str) -> None:
             f"the name {quoted(name)} cannot be used in code.\n  Start with a letter, and use at most "
             f"{_LONGEST_NAME} letters, digits and single underscores, as in acid_plant."
         )
-    if iskeyword(name) or name.lower() in _HIDING_NAMES or name.lower().endswith("_selftest"):
+    if iskeyword(name) or name.lower() in _HIDING_NAMES.split() or name.lower().endswith("_selftest"):
         raise InputError(f'the name "{name}" has another meaning in the exported code. Choose another.')
 
 

@@ -14,8 +14,9 @@ from hider_c.model.rules import Condition
 from hider_c.model.text import counts_text
 
 # An enum's values must fit an int, which has 16 bits on small controllers.
-_LARGEST_CODE = 32_766
+_LARGEST_CODE = 32_767
 _LONGEST_MEMBER = 56
+_OWN_TYPES = "class", "debounce", "input", "inputs", "part", "result", "step"
 
 # Members are in lower case, since headers define upper-case macros freely: SP, PI, EOF, B1.
 # That leaves the keywords of C and C++, and the few lower-case macros and types of their headers.
@@ -49,6 +50,7 @@ class Input(NamedTuple):
 
     column: Column
     member: str
+    type: str
     constant: Constant
     comment: str
     categories: dict[str, Constant]
@@ -140,17 +142,20 @@ def make_plan(rules: RuleList, name: str, *, guess: bool, debounce: int) -> Plan
     member_of = {
         each.name: members.claim(re.sub(r"^(?=\d)", "x_", words(each.name))) for each in rules.schema.columns
     }
+    types = Namespace(LONGEST_IDENTIFIER - 2, (f"{name}_{each}" for each in _OWN_TYPES))
     inputs = {}
     for index, column in enumerate(sorted(rules.inputs.columns, key=_has_categories)):
         member, note = member_of[column.name], f'"{comment(column.name)}"'
         own = constant(f"input_{member}", index, column.name)
         if isinstance(column, NumericColumn):
             note += f", {comment(column.unit)}" if column.unit else ""
-            inputs[column.name] = Input(column, member, own, note, {}, None)
+            inputs[column.name] = Input(column, member, "float", own, note, {}, None)
         else:
             known = coded(member, column.categories, 1)
-            unknown = constant(f"{member}_failed", min(1, *(each.value for each in known)) - 1, "")
-            inputs[column.name] = Input(column, member, own, note, {c.text: c for c in known}, unknown)
+            # So high a value keeps the enum wide: a stray 257 must not be cut down to category 1.
+            unknown = constant(f"{member}_failed", max(_LARGEST_CODE, len(known) + 1), "")
+            categories, enum = {each.text: each for each in known}, f"{types.claim(f'{name}_{member}')}_t"
+            inputs[column.name] = Input(column, member, enum, own, note, categories, unknown)
 
     def test(condition: Condition) -> Test:
         read = inputs[condition.column]
@@ -191,6 +196,6 @@ def _codes(items: Sequence[Label], first: int) -> Sequence[int]:
     texts = [category_text(int(each) if isinstance(each, bool) else each) for each in items]
     if all(re.fullmatch("-?[0-9]{1,5}", text) for text in texts):
         codes = [int(text) for text in texts]
-        if len(set(codes)) == len(codes) and max(map(abs, codes)) <= _LARGEST_CODE:
+        if len(set(codes)) == len(codes) and max(map(abs, codes)) < _LARGEST_CODE:
             return codes
     return range(first, first + len(items))

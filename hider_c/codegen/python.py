@@ -19,8 +19,8 @@ def sources(plan: Plan) -> dict[str, str]:
         return [f"_{helper}({reading}, {bound!r}{missing})" for helper, bound in bounds if bound is not None]
 
     chain = [(each, [line for test in each.tests for line in lines(test)]) for each in plan.branches]
-    source = render("python/classifier.py.jinja", plan=plan, chain=chain, literal=_literal, tuple=_tuple)
-    return {f"{plan.name}.py": source}
+    writers = {"literal": _literal, "literals": _literals, "tuple": _tuple}
+    return {f"{plan.name}.py": render("python/classifier.py.jinja", plan=plan, chain=chain, **writers)}
 
 
 def _literal(value: Label) -> str:
@@ -29,5 +29,9 @@ def _literal(value: Label) -> str:
     return f'float("{value}")' if isinstance(value, float) and not isfinite(value) else repr(value)
 
 
-def _tuple(values: list[Label]) -> str:
-    return f"({', '.join(map(_literal, values))}{',' * (len(values) == 1)})"
+def _literals(texts: list[str]) -> str:
+    return ", ".join(map(_literal, texts))
+
+
+def _tuple(texts: list[str]) -> str:
+    return f"({_literals(texts)}{',' * (len(texts) == 1)})"

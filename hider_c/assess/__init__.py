@@ -1,0 +1,1 @@
+"""How good a rule list is: validation, alarm figures, dead sensors, differences and rivals."""

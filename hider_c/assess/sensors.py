@@ -1,0 +1,54 @@
+"""What becomes of a model's answers when one sensor dies."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hider_c.assess.answers import UNDECIDED, class_names, decide
+from hider_c.assess.figures import share
+from hider_c.data.table import Table
+from hider_c.model.rule_list import RuleList
+
+
+@dataclass(frozen=True)
+class DeadSensor:
+    """Shares of the rows that are decided while the input works.
+
+    Attributes
+    ----------
+    undecided
+        They become undecided. All the others keep their answer.
+    guess_changed
+        They get another class if the export is told to guess.
+    alarms_hidden
+        Of those that were in alarm, the guess says normal.
+    """
+
+    name: str
+    undecided: float | None
+    guess_changed: float | None
+    alarms_hidden: float | None
+
+
+def dead_sensors(rules: RuleList, table: Table, normal: int) -> list[DeadSensor]:
+    """Blank each input that the rules read, in turn. ``normal`` is an index into the model's classes."""
+    classes = class_names(rules.schema.classes)
+    before = decide(rules, table, classes)
+    decided = before != UNDECIDED
+    in_alarm = decided & (before != normal)
+    blank = np.full(table.n_rows, np.nan, dtype=np.float32)
+    effects = []
+    for column in rules.inputs.columns:
+        values = list(table.values)
+        values[table.schema.positions[column.name]] = blank
+        blanked = replace(table, values=tuple(values))
+        guess = rules.rule_classes[rules.guess_rules(blanked)]
+        effects.append(
+            DeadSensor(
+                column.name,
+                share(np.sum(decided & (decide(rules, blanked, classes) == UNDECIDED)), decided.sum()),
+                share(np.sum(decided & (guess != before)), decided.sum()),
+                share(np.sum(in_alarm & (guess == normal)), in_alarm.sum()),
+            )
+        )
+    return effects

@@ -4,4 +4,13 @@ MAX_COLUMNS = 20_000
 MAX_CLASSES = 1_000
 MAX_CATEGORIES = 50_000
 MAX_CELL_LENGTH = 10_000
+MAX_LINE_BYTES = 8 * 2**20
 MAX_MODEL_BYTES = 256 * 2**20
+
+# Cells held in memory at once. A file that is read in pieces may have any number.
+MAX_CELLS = 1_000_000_000
+MAX_SHEET_CELLS = 50_000_000
+
+# A compressed file may grow this many times, or to the free size if that is more.
+MAX_EXPANSION = 200
+FREE_EXPANDED_BYTES = 8 * 2**20

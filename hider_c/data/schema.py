@@ -34,12 +34,19 @@ Column = NumericColumn | CategoricalColumn
 
 
 class Schema(Record, frozen=True, dict=True):
-    """The inputs, the target with its classes, and the time column if there is one."""
+    """The inputs, the target with its classes, and the time column if there is one.
+
+    ``missing``, ``good_quality`` and ``max_age`` are the reading options given in training, which later
+    files need too.
+    """
 
     columns: tuple[Column, ...]
     target: str
     classes: tuple[Label, ...]
     time: str | None = None
+    missing: tuple[str, ...] = ()
+    good_quality: tuple[str, ...] = ()
+    max_age: str | None = None
 
     @cached_property
     def positions(self) -> dict[str, int]:

@@ -1,0 +1,43 @@
+"""A reader for each file format. Each gives a ``Source``, and none decides what a column holds."""
+
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from pathlib import Path
+
+from hider_c.data.formats import declared, delimited, streams
+from hider_c.data.options import ReadOptions
+from hider_c.data.source import Source
+from hider_c.errors import InputError
+
+
+@contextmanager
+def open_source(path: Path, options: ReadOptions, wanted: Collection[str]) -> Iterator[Source]:
+    """Open a file by what it holds. The ``wanted`` column names help to find the sheet and the header."""
+    with ExitStack() as stack:
+        path, names_file = declared.c45_files(path)
+        stream = streams.unpacked(path, stack)
+        if streams.is_workbook(stream):
+            from hider_c.data.formats.workbook import read_workbook
+
+            yield read_workbook(stream, options, wanted)
+            return
+        if options.sheet is not None:
+            raise InputError("this is not a workbook, so it has no sheets. Leave out --sheet.")
+        if stream.peek(4).startswith(b"PAR1"):
+            from hider_c.data.formats.parquet import read_parquet
+
+            yield read_parquet(stream)
+            return
+        blocks = streams.text_blocks(stream, options.encoding)
+        head = next(blocks, b"")
+        attributes = []
+        if names_file:
+            description = streams.text_blocks(streams.unpacked(names_file, stack), options.encoding)
+            attributes = declared.c45_attributes(next(description, b"").decode())
+        if attributes:
+            yield declared.read_c45(attributes, chain([head], blocks))
+        elif declared.is_arff(head):
+            yield declared.read_arff(chain([head], blocks))
+        else:
+            yield delimited.read_delimited(head, blocks, options, wanted)

@@ -1,0 +1,187 @@
+"""Parse blocks of regular rows with pandas, several at a time."""
+
+import csv
+import io
+import os
+import re
+from collections import deque
+from collections.abc import Generator, Iterable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hider_c import limits
+from hider_c.data.source import Cells, Kind, Piece
+from hider_c.data.times import LONGEST_TIME
+
+# Rows that were split in Python are joined again with this, so they need no quotes.
+UNIT_SEPARATOR = "\x1f"
+
+_NEWLINE, _RETURN, _QUOTE = b'\n\r"'
+_MOST_THREADS = 8
+_MOST_WORDS = 200
+_NOT_A_WORD = re.compile(r"\s*[-+(]?[.,]?\d").match
+# Older parsers count leading zeros among the 17 digits that they read.
+_DROPS_DIGITS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+
+
+class Block(NamedTuple):
+    """Lines that each hold one row, with every cell present."""
+
+    text: bytes
+    separator: str
+    lines: NDArray[Any]
+
+
+def regular_starts(text: bytes, separator: str, width: int) -> NDArray[np.intp] | None:
+    """Return where each line starts if the text is fit to be a ``Block``, or else None.
+
+    pandas pads short rows and takes any quote on trust, so this looks at the bytes first.
+    """
+    if b"\0" in text or not text.endswith(b"\n"):
+        return None
+    data = np.frombuffer(text, dtype=np.uint8)
+    ends = np.flatnonzero(data == _NEWLINE)
+    if b"\r" in text and np.count_nonzero(data == _RETURN) != np.count_nonzero(data[ends - 1] == _RETURN):
+        return None
+    is_separator = data == ord(separator)
+    if b'"' in text:
+        quotes = np.flatnonzero(data == _QUOTE)
+        edges = np.zeros(256, dtype=bool)
+        edges[[ord(separator), _NEWLINE, _RETURN, _QUOTE]] = True
+        inside = _inside_quotes(data)
+        if inside[ends].any() or not (
+            edges[data[quotes[::2] - 1]].all() and edges[data[quotes[1::2] + 1]].all()
+        ):
+            return None
+        is_separator &= ~inside
+    # Separators are counted 64 bytes at a time, which is ten times as fast as summing each line.
+    packed = np.packbits(is_separator, bitorder="little")
+    masks = np.append(packed, np.zeros(8 - len(packed) % 8, dtype=np.uint8)).view("<u8")
+    after_end = np.bitwise_count(masks[ends >> 6] >> (ends & 63).astype(np.uint64))
+    before_end = np.bitwise_count(masks).cumsum(dtype=np.int32)[ends >> 6] - after_end
+    if (np.diff(before_end, prepend=0) != width - 1).any():
+        return None
+    starts = np.append(0, ends[:-1] + 1)
+    if (ends - starts).max() > limits.MAX_CELL_LENGTH:
+        widest_gap = np.diff(np.flatnonzero(masks), prepend=-1, append=len(masks)).max()
+        if 64 * (widest_gap + 1) > limits.MAX_CELL_LENGTH:
+            return None
+    return starts
+
+
+def parsed(
+    blocks: Iterable[Block], width: int, kinds: Mapping[int, Kind], decimal: str | None
+) -> Generator[Piece]:
+    """Parse the blocks, in order. Without a decimal mark, only whole numbers come as numbers."""
+    parser = _Parser(width, kinds, decimal)
+    n_threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    with ThreadPoolExecutor(n_threads) as pool:
+        running: deque[Future[Piece]] = deque()
+        for block in blocks:
+            running.append(pool.submit(parser.parse, block))
+            if len(running) > n_threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+class _Parser:
+    """One word makes pandas give a whole column as strings, which is many times slower.
+
+    So the words that are met among numbers are passed to it as missing values, and are then fetched
+    from the bytes, because whether they really are missing values is not for this module to say.
+    """
+
+    def __init__(self, width: int, kinds: Mapping[int, Kind], decimal: str | None) -> None:
+        self._width, self._kinds, self._decimal = width, kinds, decimal
+        self._words: frozenset[str] = frozenset()
+
+    def parse(self, block: Block) -> Piece:
+        words = self._words
+        columns = self._read(block, self._kinds, words)
+        wordy = {
+            index: kind
+            for index, kind in self._kinds.items()
+            if kind == "number" and columns[index].dtype.kind not in "fiu"
+        }
+        if wordy and len(words) < _MOST_WORDS:
+            distinct = set().union(*(pd.unique(columns[index]).tolist() for index in wordy))
+            found = {each for each in distinct if isinstance(each, str) and not _NOT_A_WORD(each)}
+            if found and len(found) < _MOST_WORDS:
+                self._words = words = words | found
+                columns |= self._read(block, wordy, words)
+        bounds = _cell_bounds(block) if words else None
+        piece = {}
+        for index, kind in self._kinds.items():
+            column = columns[index]
+            if kind == "time":
+                texts = np.asarray(column, dtype=f"S{LONGEST_TIME}")
+                texts = texts.astype(f"S{max(np.strings.str_len(texts).max(), 1)}")
+                piece[index] = Cells(block.lines, None, np.arange(len(texts), dtype=np.int32), texts)
+            elif column.dtype.kind in "fiu":
+                piece[index] = Cells(block.lines, np.asarray(column, dtype=np.float64))
+            else:
+                cells = Cells.of_texts(block.lines, column)
+                piece[index] = cells._replace(texts=np.array(list(map(str, cells.texts)), dtype=object))
+            if kind == "number" and bounds is not None:
+                piece[index] = self._with_words(piece[index], block, bounds[index:])
+        return piece
+
+    def _read(self, block: Block, kinds: Mapping[int, Kind], words: frozenset[str]) -> dict[int, Any]:
+        types = {"text": object, "time": f"S{LONGEST_TIME}"}
+        missing: Any = ["", *words]
+        if words:
+            missing = {index: missing if kind == "number" else [""] for index, kind in kinds.items()}
+        exact: Any = {"float_precision": "round_trip"} if _DROPS_DIGITS and b"0" * 8 in block.text else {}
+        frame = pd.read_csv(
+            io.BytesIO(block.text),
+            sep=block.separator,
+            quoting=csv.QUOTE_NONE if block.separator == UNIT_SEPARATOR else csv.QUOTE_MINIMAL,
+            decimal=self._decimal or "\x01",
+            names=range(self._width),
+            usecols=None if len(kinds) == self._width else list(kinds),
+            dtype={index: types[kind] for index, kind in kinds.items() if kind in types},
+            na_values=missing,
+            keep_default_na=False,
+            index_col=False,
+            skip_blank_lines=False,
+            low_memory=False,
+            **exact,
+        )
+        return {index: series.to_numpy() for index, series in frame.items()}
+
+    def _with_words(self, cells: Cells, block: Block, bounds: NDArray[np.intp]) -> Cells:
+        rows = np.flatnonzero(
+            np.isnan(cells.filled_numbers()) & (cells.spread(np.zeros(len(cells.texts)), 1) > 0)
+        )
+        starts, ends = bounds[rows * self._width] + 1, bounds[rows * self._width + 1]
+        filled = ends > starts
+        if not filled.any():
+            return cells
+        spans = zip(starts[filled].tolist(), ends[filled].tolist(), strict=True)
+        found, distinct = pd.factorize(
+            np.array([block.text[start:end] for start, end in spans], dtype=object)
+        )
+        texts = [text.decode() for text in distinct]
+        if block.separator != UNIT_SEPARATOR:
+            texts = ["".join(next(csv.reader([text], delimiter=block.separator))) for text in texts]
+        codes = cells.spread(np.arange(len(cells.texts), dtype=np.int32), -1)
+        codes[rows[filled]] = found + len(cells.texts)
+        return cells._replace(codes=codes, texts=np.append(cells.texts, np.array(texts, dtype=object)))
+
+
+def _cell_bounds(block: Block) -> NDArray[np.intp]:
+    """Cell ``i``, counted row by row, lies between bounds ``i`` and ``i + 1``."""
+    data = np.frombuffer(block.text, dtype=np.uint8)
+    is_bound = (data == ord(block.separator)) | (data == _NEWLINE)
+    if block.separator != UNIT_SEPARATOR and b'"' in block.text:
+        is_bound &= ~_inside_quotes(data)
+    return np.append(-1, np.flatnonzero(is_bound))
+
+
+def _inside_quotes(data: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    return np.logical_xor.accumulate(data == _QUOTE)

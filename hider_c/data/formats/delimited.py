@@ -1,0 +1,160 @@
+"""CSV and its kin."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hider_c import limits
+from hider_c.data import words
+from hider_c.data.formats.blocks import Block, regular_starts
+from hider_c.data.formats.layout import (
+    Layout,
+    Row,
+    find_layout,
+    first_rows,
+    header_scores,
+    is_blank,
+    share_of_values,
+)
+from hider_c.data.formats.streams import lines_of
+from hider_c.data.options import ReadOptions
+from hider_c.data.source import Source
+from hider_c.errors import InputError
+
+_SEPARATORS = ",;\t| "
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+class _Lines:
+    """The lines of one block, and of the next if a quoted cell runs on into it."""
+
+    def __init__(self, block: bytes, later: Iterator[bytes], number: int = 0) -> None:
+        self._block, self._later = lines_of([block]), later
+        self.number = number
+
+    def rows(self, separator: str) -> Iterator[Row]:
+        while line := next(self._block, ""):
+            self.number += 1
+            start = self.number
+            line = line.strip().replace("\t", " ") + "\n" if separator == " " else line
+            if line.count(separator) > 50 * limits.MAX_COLUMNS:
+                raise InputError(
+                    f"line {start}: there are more than {limits.MAX_COLUMNS:,} columns, the limit."
+                )
+            if '"' in line:
+                yield start, self._split_quoted(line, separator)
+            elif line != "\n":
+                yield start, line.split() if separator == " " else line[:-1].split(separator)
+
+    def _split_quoted(self, line: str, separator: str) -> list[str]:
+        start = self.number
+        try:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            if not cells[-1].endswith("\n"):
+                return cells
+            # Strict, or a quote that is never closed would swallow the rows after it.
+            lines = chain([line], iter(self._next_line, ""))
+            return next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error as error:
+            raise InputError(
+                f"line {start}: a quote is not closed within {limits.MAX_CELL_LENGTH:,} characters, the limit "
+                'for a cell.\n  Close it. A quote inside a quoted cell is written twice: "6"" pipe".'
+            ) from error
+
+    def _next_line(self) -> str:
+        self.number += 1
+        if not (line := next(self._block, "")):
+            self._block = lines_of([next(self._later, b"")])
+            line = next(self._block, "")
+        return line
+
+
+def read_delimited(
+    head: bytes, later: Iterator[bytes], options: ReadOptions, wanted: Collection[str]
+) -> Source:
+    def sample(separator: str) -> Iterator[Row]:
+        return _Lines(head, iter(())).rows(separator)
+
+    separator = _SEPARATOR_NAMES.get(options.separator or "", options.separator) or max(
+        (each for each in _SEPARATORS if each == "," or each.encode() in head),
+        key=lambda each: _fit(sample(each), wanted, options.header_line),
+    )
+    layout = find_layout(
+        first_rows(sample(separator), options.header_line), wanted, options.header_line, "line"
+    )
+    decimal = options.decimal or words.decimal_mark(layout.sample)
+    # Where commas are the decimal mark, spreadsheets separate cells with semicolons or tabs.
+    in_doubt = separator == ";" or (separator != "," and any(map(_looks_grouped, layout.sample)))
+    return layout.source(_blocks(head, later, separator, layout), decimal, points_in_doubt=in_doubt)
+
+
+def _fit(rows: Iterator[Row], wanted: Collection[str], header_line: int | None) -> tuple[float, ...]:
+    """Score a separator by the rows that it gives."""
+    first = []
+    with suppress(InputError):
+        first = first_rows(_until_fault(rows), header_line)
+    if not first:
+        return ()
+    scores = header_scores(first, wanted) if header_line is None else header_scores(first[:1], wanted)
+    position = scores.index(max(scores))
+    widths = [len(cells) for _, cells in first[position:]]
+    return (
+        scores[position][0],
+        widths[0] > 1,
+        round(widths.count(widths[0]) / len(widths), 1),
+        share_of_values(first),
+    )
+
+
+def _until_fault(rows: Iterator[Row]) -> Iterator[Row]:
+    with suppress(InputError):
+        yield from rows
+
+
+def _looks_grouped(texts: list[str]) -> bool:
+    """Whether a column holds the likes of both 950 and 1.200."""
+    return all(any(re.fullmatch(shape, text) for text in texts) for shape in (r"\d{3}", r"\d\.\d{3}"))
+
+
+def _blocks(head: bytes, later: Iterator[bytes], separator: str, layout: Layout) -> Iterator[Block]:
+    """Pass regular text on as it is, and split the rest in Python."""
+    above = head.splitlines(keepends=True)[: layout.rows[0][0] - 1 if layout.rows else None]
+    n_lines = len(above)
+    for text in chain([head[sum(map(len, above)) :]], later):
+        # pandas spends time on each column of each block, so a wide table needs larger ones.
+        if more := list(islice(later, min(len(layout.header) // 200, 15))):
+            text = b"".join([text, *more])
+        starts = None if separator == " " else regular_starts(text, separator, len(layout.header))
+        if starts is None or layout.holds_notes or _holds_more_than_data(text, starts, separator, layout):
+            lines = _Lines(text, later, n_lines)
+            yield from layout.blocks(lines.rows(separator))
+            n_lines = lines.number
+        else:
+            yield Block(text, separator, np.arange(n_lines + 1, n_lines + 1 + len(starts)))
+            n_lines += len(starts)
+
+
+def _holds_more_than_data(text: bytes, starts: NDArray[np.intp], separator: str, layout: Layout) -> bool:
+    """Whether some line is empty or repeats the header, or the last is a note."""
+
+    def cells_at(start: int) -> list[str]:
+        line = text[start : text.index(b"\n", start)].decode().removesuffix("\r")
+        return next(csv.reader([line], delimiter=separator), None) or [""]
+
+    data = np.frombuffer(text, dtype=np.uint8)
+    suspects = []
+    for possible in (f' \t\r\n"{separator}', f'\r\n"{separator}' + "".join(layout.header)[:12]):
+        allowed = np.zeros(256, dtype=bool)
+        allowed[list(possible.encode())] = True
+        rows = starts
+        for offset in range(12):
+            rows = rows[allowed[data.take(rows + offset, mode="clip")] | (offset >= len(layout.header))]
+        suspects += rows.tolist()
+    if any(is_blank(cells := cells_at(start)) or cells == layout.header for start in suspects):
+        return True
+    return layout.is_note(cells_at(starts[-1]))

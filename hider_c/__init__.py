@@ -10,11 +10,22 @@ if TYPE_CHECKING:
     from hider_c.data.reading import read_table
     from hider_c.data.table import Table
     from hider_c.errors import InputError
-    from hider_c.estimators import HiderClassifier, USDDiscretizer
+    from hider_c.estimators import (
+        C45Classifier,
+        C45RulesClassifier,
+        CogitoClassifier,
+        HiderClassifier,
+        ID3Classifier,
+        USDDiscretizer,
+    )
     from hider_c.model.rule_list import RuleList, load
 
 __all__ = [
+    "C45Classifier",
+    "C45RulesClassifier",
+    "CogitoClassifier",
     "HiderClassifier",
+    "ID3Classifier",
     "InputError",
     "RuleList",
     "Table",
@@ -25,12 +36,10 @@ __all__ = [
 ]
 
 # Imported on first use: scikit-learn alone takes over a second, and most commands never need it.
-_HOMES = {
-    "HiderClassifier": "estimators",
+_HOMES = dict.fromkeys(__all__, "estimators") | {
     "InputError": "errors",
     "RuleList": "model.rule_list",
     "Table": "data.table",
-    "USDDiscretizer": "estimators",
     "export": "codegen",
     "load": "model.rule_list",
     "read_table": "data.reading",

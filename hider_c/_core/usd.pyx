@@ -69,7 +69,7 @@ def usd(const float[::1] values not None, const int32_t[::1] labels not None,
     while index < merger.n_intervals:
         tally = &merger.intervals[index].tally
         starts[n], majorities[n] = merger.intervals[index].start, tally.majority
-        goodness[n] = goodness_of(tally[0])
+        goodness[n] = <double>tally.hits / divisor(tally[0])
         n, index = n + 1, merger.intervals[index].next
     return np.asarray(starts)[:n], np.asarray(goodness)[:n], np.asarray(majorities)[:n]
 
@@ -80,11 +80,13 @@ cdef void start_intervals(
 ) noexcept nogil:
     """Make an interval of each distinct value, and join pure neighbours of one class."""
     cdef Py_ssize_t start = 0, stop, index, last
-    cdef Interval fresh, empty = Interval(Tally(0, 0, TIE), NULL, 0, 0, 0, 0)
+    cdef Interval fresh, empty
     cdef bint is_pure
+    empty.tally, empty.counts = Tally(0, 0, TIE), NULL
     while start < n:
         last = merger.n_intervals - 1
-        fresh = Interval(Tally(0, 0, labels[start]), NULL, start, last, last + 2, 0)
+        fresh.tally, fresh.counts = Tally(0, 0, labels[start]), NULL
+        fresh.start, fresh.previous, fresh.next, fresh.edition = start, last, last + 2, 0
         stop, is_pure = start, True
         while stop < n and (stop == start or values[stop] == values[start]):
             is_pure &= labels[stop] == labels[start]
@@ -170,10 +172,6 @@ cdef Tally united(const Interval* left, const Interval* right, Py_ssize_t n_clas
 
 cdef inline int64_t divisor(Tally tally) noexcept nogil:
     return 1 + tally.total - tally.hits
-
-
-cdef inline double goodness_of(Tally tally) noexcept nogil:
-    return <double>tally.hits / divisor(tally)
 
 
 cdef inline bint beats_mean(Tally joined, Tally left, Tally right) noexcept nogil:

@@ -26,6 +26,12 @@ def usd_gaps(values: Values, labels: NDArray[np.int32], repeats: NDArray[np.int3
     return values[starts - 1], values[starts]
 
 
+def midpoints(below: Values, above: Values) -> Values:
+    """Return the middle of each gap, or its upper end if the middle rounds down to the lower one."""
+    middle = ((below.astype(np.float64) + above) / 2).astype(np.float32)
+    return np.where(middle > below, middle, above)
+
+
 def usd_domains(examples: Examples, workers: Workers) -> Domains:
     """Give each attribute all of USD's cuts, each at a round number."""
     repeats = np.ceil(examples.weights / max(1, examples.weights.sum() / 1e9)).astype(np.int32)
@@ -73,8 +79,9 @@ def budgeted_domains(examples: Examples, workers: Workers) -> Domains:
         # Rows that were not sampled lie in the gaps, so a cut hugs the class that has fewer of those.
         below, above = values[starts - 1], values[starts]
         lead = thinness[classes[starts - 1]] - thinness[classes[starts]]
-        middle = np.where(lead > 0, above, np.where(lead < 0, below, below / 2 + above / 2))
-        return np.maximum(middle, np.nextafter(below, above))
+        return np.where(
+            lead > 0, above, np.where(lead < 0, np.nextafter(below, above), midpoints(below, above))
+        )
 
     return _domains(examples, cuts_of, workers, 0)
 

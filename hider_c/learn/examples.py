@@ -63,6 +63,22 @@ class Prepared:
     fingerprint: str
 
 
+def weighted_rows(table: Table) -> Table:
+    """Return the rows that count in training."""
+    if table.labels is None:
+        raise InputError("the table has no target to learn. Name one when you read it.")
+    if table.weights is not None:
+        if not (
+            np.isfinite(table.weights).all() and (table.weights >= 0).all() and table.weights.sum() < 1e15
+        ):
+            raise InputError("sample weights must be finite, not negative, and less than 1e15 in all.")
+        if not table.weights.all():
+            table = table.take(np.flatnonzero(table.weights))
+    if table.n_rows == 0:
+        raise InputError("there is no row to learn from, or every sample weight is zero.")
+    return table
+
+
 def prepare(table: Table, class_weight: ClassWeight, workers: Workers) -> Prepared:
     """Merge equal rows, and take each input's categories or range from the rows. All weights are above 0."""
     labels = table.labels

@@ -1,6 +1,9 @@
 """Lay examples out in an EES."""
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
 from hider_c._core.ees import Ees
 from hider_c.data.table import Values
@@ -14,8 +17,16 @@ Domains = list[Values | int]
 _LEVEL_BITS = 4
 
 
-def build_index(examples: Examples, domains: Domains, workers: Workers, **settings: int) -> Ees:
-    """Group the rows by class and weight, pad each group to whole words, and index them."""
+class Layout(NamedTuple):
+    """The row in each slot or -1, and for each word of 64 slots its class and its rows' weight."""
+
+    rows: NDArray[np.intp]
+    labels: NDArray[np.int32]
+    weights: NDArray[np.float64]
+
+
+def lay_out(examples: Examples) -> Layout:
+    """Group the rows by class and weight, and pad each group to whole words."""
     # The top bits of a positive float are a coarse logarithm that is the same on every machine.
     levels = examples.weights.view(np.int64) >> (52 - _LEVEL_BITS)
     levels -= levels.min()
@@ -30,6 +41,10 @@ def build_index(examples: Examples, domains: Domains, workers: Workers, **settin
     rows[np.arange(len(order)) + np.repeat(64 * (np.cumsum(n_words) - n_words) - starts, sizes)] = order
     labels = np.repeat(examples.labels[order[starts]], n_words)
     weights = np.repeat(np.add.reduceat(examples.weights[order], starts) / sizes, n_words)
-    ees = Ees(examples.values, domains, rows, labels, weights, examples.n_classes, **settings)
+    return Layout(rows, labels, weights)
+
+
+def build_index(examples: Examples, domains: Domains, workers: Workers, **settings: int) -> Ees:
+    ees = Ees(examples.values, domains, *lay_out(examples), examples.n_classes, **settings)
     workers.split(lambda part: ees.index_words(part.start, part.stop), ees.n_words, 4 * examples.values.size)
     return ees

@@ -44,6 +44,12 @@ class Options(Record, frozen=True):
     selection: Selection = "roulette"
     evaluation: Literal["ees", "scan"] = "ees"
 
+    def __post_init__(self) -> None:
+        if self.learner not in ("hider", "cogito") and (self.max_rules, self.max_conditions) != (None, None):
+            raise InputError(
+                f"{self.learner} cannot keep to max_rules or max_conditions; hider and cogito can"
+            )
+
     @classmethod
     def checked(cls, **settings: object) -> "Options":
         """Build options from a user's values, naming the one that is wrong."""

@@ -7,10 +7,12 @@ from hider_c import __version__
 from hider_c.data.frames import select_inputs
 from hider_c.data.schema import CategoricalColumn, Label
 from hider_c.data.table import Table
-from hider_c.errors import InputError
+from hider_c.learn.c45 import learn_c45, learn_id3
+from hider_c.learn.c45_rules import learn_c45_rules
 from hider_c.learn.covering import learn_by_covering
 from hider_c.learn.draft import Draft, DraftRule, Progress, Test
-from hider_c.learn.examples import Examples, Prepared, prepare
+from hider_c.learn.examples import Examples, Prepared, prepare, weighted_rows
+from hider_c.learn.hider import learn_hider
 from hider_c.learn.options import Options
 from hider_c.learn.workers import Workers
 from hider_c.model.rule_list import RuleList, build_matcher
@@ -38,28 +40,18 @@ def classes_without_rule(rules: RuleList) -> list[Label]:
     return [rules.schema.classes[index] for index in np.flatnonzero(totals)]
 
 
-def weighted_rows(table: Table) -> Table:
-    """Return the rows that count in training."""
-    if table.labels is None:
-        raise InputError("the table has no target to learn. Name one when you read it.")
-    if table.weights is not None:
-        if not (
-            np.isfinite(table.weights).all() and (table.weights >= 0).all() and table.weights.sum() < 1e15
-        ):
-            raise InputError("sample weights must be finite, not negative, and less than 1e15 in all.")
-        if not table.weights.all():
-            table = table.take(np.flatnonzero(table.weights))
-    if table.n_rows == 0:
-        raise InputError("there is no row to learn from, or every sample weight is zero.")
-    return table
-
-
 def _learn(examples: Examples, options: Options, workers: Workers, progress: Progress) -> Draft:
     totals = examples.class_totals()
     if not examples.n_categories or np.count_nonzero(totals) == 1:
         return [DraftRule(int(totals.argmax()), [])]
-    if options.learner in ("c45", "id3", "c45-rules"):
-        raise InputError("this learner has not been built yet.")
+    if options.learner == "id3":
+        return learn_id3(examples, progress)
+    if options.learner == "c45":
+        return learn_c45(examples, progress)
+    if options.learner == "c45-rules":
+        return learn_c45_rules(examples, progress)
+    if options.learner == "hider" and options.preset == "default":
+        return learn_hider(examples, options, workers, progress)
     return learn_by_covering(examples, options, workers, progress)
 
 

@@ -31,13 +31,15 @@ def counts_text(rule: Rule, schema: Schema) -> str:
     return " of ".join(f"{count:,.2f}".rstrip("0").rstrip(".") for count in (right, answered))
 
 
+def answer_text(rule: Rule, schema: Schema) -> str:
+    return f"{printable(schema.target)} = {printable(rule.label)}  [right on {counts_text(rule, schema)}]"
+
+
 def list_text(rules: tuple[Rule, ...], schema: Schema) -> str:
     width = len(str(len(rules)))
     lines = []
     for number, rule in enumerate(rules, start=1):
-        answer = (
-            f"{printable(schema.target)} = {printable(rule.label)}  [right on {counts_text(rule, schema)}]"
-        )
+        answer = answer_text(rule, schema)
         if rule.conditions:
             tests = " and ".join(condition_text(each, schema) for each in rule.conditions)
             lines.append(f"{number:>{width}}. {'if' if number == 1 else 'else if'} {tests}")

@@ -1,0 +1,196 @@
+"""Finish a rule list on the raw values: place and round each threshold, and drop what does nothing."""
+
+cimport cython
+from libc.math cimport INFINITY, fabs
+from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdlib cimport qsort
+
+from hider_c._core.arena cimport Arena
+from hider_c._core.bits cimport copy_words, lowest_bit
+from hider_c._core.ees cimport Attribute, Ees, interval_of
+from hider_c._core.hybrid cimport Hybrid, real_gene
+from hider_c._core.natural cimport Bounds, Natural, is_tested, set_missing, takes_missing
+from hider_c._core.stakes cimport Stakes
+from hider_c._core.thresholds cimport round_between
+
+import numpy as np
+
+
+cdef struct Reading:
+    float value
+    int32_t worth
+
+
+@cython.final
+cdef class Polisher:
+    """A list of natural-coded rules, recoded with real bounds. The default rule has no genome."""
+
+    cdef Arena arena
+    cdef readonly Hybrid coding
+    cdef Ees ees
+    cdef Stakes stakes
+    cdef uint64_t[:, ::1] genomes
+    cdef Py_ssize_t n_rules, default
+    cdef uint64_t* right
+    cdef uint64_t* reach
+    cdef uint64_t* others
+    cdef uint64_t* covered
+    cdef Reading* readings
+    cdef public double margin, width
+
+    def __cinit__(self, Natural natural not None, const uint64_t[:, ::1] genomes not None, Py_ssize_t default):
+        cdef Py_ssize_t position, index, n_words = natural.ees.n_words
+        cdef Bounds bounds
+        if not 0 <= default < natural.ees.n_classes:
+            raise ValueError("the default class is out of range")
+        self.arena, self.ees, self.coding, self.stakes = Arena(), natural.ees, Hybrid(natural.ees), Stakes(natural.ees)
+        self.genomes, self.n_rules, self.default = np.array(genomes), genomes.shape[0], default
+        for position in range(self.n_rules):
+            natural.check(genomes[position])
+            for index in range(self.ees.n_attributes):
+                if not self.ees.attributes[index].is_category:
+                    bounds = natural.bounds(index, genomes[position, natural.offsets[index]])
+                    self.genomes[position, natural.offsets[index]] = real_gene(bounds.at_least, bounds.below)
+        self.right = <uint64_t*>self.arena.take((self.n_rules + 1) * n_words, sizeof(uint64_t))
+        self.reach = <uint64_t*>self.arena.take(n_words, sizeof(uint64_t))
+        self.others = <uint64_t*>self.arena.take(n_words, sizeof(uint64_t))
+        self.covered = <uint64_t*>self.arena.take(n_words, sizeof(uint64_t))
+        self.readings = <Reading*>self.arena.take(64 * n_words, sizeof(Reading))
+
+    def rules(self):
+        return np.asarray(self.genomes)[:self.n_rules], self.default
+
+    def place_thresholds(self, bint moves):
+        cdef Py_ssize_t position, index
+        cdef uint64_t* genome
+        with nogil:
+            self.trace(self.ees.everything)
+            for position in range(self.n_rules):
+                genome = self.aim(position)
+                for index in range(self.ees.n_attributes):
+                    if is_tested(self.coding, genome, index) and not self.ees.attributes[index].is_category:
+                        self.coding.cover(genome, index, self.stakes.rows, self.others)
+                        self.place_bounds(genome, index, moves)
+                self.pass_rule(genome)
+
+    def drop_idle(self, const uint64_t[::1] rows not None, bint by_value):
+        """Drop each test and rule without which no more of these rows would be wrong. Say if any went."""
+        cdef Py_ssize_t position, index, n_kept = 0, size, before = 0, after = 0
+        cdef uint64_t* genome
+        if rows.shape[0] != self.ees.n_words:
+            raise ValueError("the set does not fit the index")
+        with nogil:
+            self.trace(&rows[0])
+            for position in range(self.n_rules):
+                genome = self.aim(position)
+                before += self.coding.n_comparisons(genome)
+                if not by_value:
+                    for index in range(self.ees.n_words):
+                        self.stakes.worth[index] = -1
+                self.coding.cover(genome, -1, self.stakes.rows, self.covered)
+                if self.stakes.value(self.covered) <= 0 if by_value else self.stakes.value(self.covered) == 0:
+                    continue
+                for index in range(self.ees.n_attributes):
+                    if is_tested(self.coding, genome, index):
+                        self.loosen(genome, index)
+                size = self.coding.n_comparisons(genome)
+                if size == 0:
+                    self.default = genome[self.coding.label_at]
+                    break
+                self.pass_rule(genome)
+                copy_words(&self.genomes[n_kept, 0], genome, self.coding.genome_size)
+                n_kept, after = n_kept + 1, after + size
+            self.n_rules = n_kept
+        return after < before
+
+    cdef void trace(self, const uint64_t* rows) noexcept nogil:
+        cdef Py_ssize_t position, word, label, n_words = self.ees.n_words
+        cdef uint64_t* here
+        for word in range(n_words):
+            self.right[self.n_rules * n_words + word] = rows[word] if self.ees.labels[word] == self.default else 0
+        for position in range(self.n_rules - 1, -1, -1):
+            here, label = self.right + position * n_words, self.genomes[position, self.coding.label_at]
+            self.coding.cover(&self.genomes[position, 0], -1, rows, here)
+            for word in range(n_words):
+                here[word] = here[n_words + word] | here[word] if self.ees.labels[word] == label else here[n_words + word] & ~here[word]
+        copy_words(self.reach, rows, n_words)
+
+    cdef uint64_t* aim(self, Py_ssize_t position) noexcept nogil:
+        self.stakes.aim(self.genomes[position, self.coding.label_at], self.reach, self.right + (position + 1) * self.ees.n_words)
+        return &self.genomes[position, 0]
+
+    cdef void pass_rule(self, const uint64_t* genome) noexcept nogil:
+        cdef Py_ssize_t word
+        self.coding.cover(genome, -1, self.reach, self.covered)
+        for word in range(self.ees.n_words):
+            self.reach[word] ^= self.covered[word]
+
+    cdef void loosen(self, uint64_t* genome, Py_ssize_t index) noexcept nogil:
+        cdef Py_ssize_t at = self.coding.offsets[index]
+        cdef int64_t value
+        cdef Bounds bounds
+        cdef uint64_t gene
+        cdef int side
+        self.coding.cover(genome, index, self.stakes.rows, self.others)
+        self.coding.keep(genome, index, self.others, self.covered)
+        value = self.stakes.value(self.covered)
+        if self.stakes.value(self.others) >= value:
+            self.coding.generalise(genome, index)
+        elif not self.ees.attributes[index].is_category and self.coding.n_tests(genome, index) == 2:
+            gene, bounds = genome[at], self.coding.bounds(index, genome[at])
+            for side in range(2):
+                genome[at] = real_gene(bounds.at_least, INFINITY) if side else real_gene(-INFINITY, bounds.below)
+                self.coding.keep(genome, index, self.others, self.covered)
+                if self.stakes.value(self.covered) >= value:
+                    return
+            genome[at] = gene
+
+    cdef void place_bounds(self, uint64_t* genome, Py_ssize_t index, bint moves) noexcept nogil:
+        cdef Py_ssize_t at = self.coding.offsets[index]
+        cdef Bounds bounds = self.coding.bounds(index, genome[at])
+        if bounds.at_least > -INFINITY:
+            bounds.at_least = self.placed(index, bounds.at_least, -INFINITY, bounds.below, -1 if moves else 0)
+        if bounds.below < INFINITY:
+            bounds.below = self.placed(index, bounds.below, bounds.at_least, INFINITY, 1 if moves else 0)
+        genome[at] = real_gene(bounds.at_least, bounds.below)
+
+    cdef float placed(self, Py_ssize_t index, float threshold, float floor, float ceiling, int sign) noexcept nogil:
+        """Return the best round threshold near this one. ``sign`` is 1 if the rule covers what is under it."""
+        cdef const Attribute* attribute = &self.ees.attributes[index]
+        cdef Py_ssize_t n_readings = 0, word, bit, position, best = -1, n_under = 0, reach = <Py_ssize_t>self.width, first, last
+        cdef Py_ssize_t above = interval_of(attribute, threshold)
+        cdef int64_t total = 0, most = 0
+        cdef uint64_t unread
+        cdef float value
+        # Read the intervals next to the threshold, and more until there is a row on each side.
+        while n_under == 0 or n_under == n_readings:
+            first, last = max(0, above - reach), min(attribute.n_codes - 1, above + reach - 1)
+            self.ees.keep_codes(index, first, last, False, self.others, self.covered)
+            n_readings = n_under = 0
+            for word in range(self.ees.n_words):
+                unread = self.covered[word]
+                while unread:
+                    bit, unread = lowest_bit(unread), unread & (unread - 1)
+                    value = attribute.values[64 * word + bit]
+                    if floor <= value < ceiling:
+                        self.readings[n_readings] = Reading(value, sign * self.stakes.worth[word])
+                        n_readings, n_under = n_readings + 1, n_under + (value < threshold)
+            if first == 0 and last == attribute.n_codes - 1 and not 0 < n_under < n_readings:
+                return threshold
+            reach *= 2
+        qsort(self.readings, n_readings, sizeof(Reading), compare_readings)
+        for position in range(1, n_readings):
+            total += self.readings[position - 1].worth
+            if self.readings[position].value == self.readings[position - 1].value:
+                continue
+            if position == n_under:
+                if best < 0 or total + self.margin >= most:
+                    best, most = position, total + <int64_t>self.margin
+            elif best < 0 or total > most or (total == most and position < n_under):
+                best, most = position, total
+        return round_between(self.readings[best - 1].value, self.readings[best].value)
+
+
+cdef int compare_readings(const void* one, const void* other) noexcept nogil:
+    cdef float left = (<const Reading*>one).value, right = (<const Reading*>other).value
+    return (left > right) - (left < right)

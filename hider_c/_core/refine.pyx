@@ -1,0 +1,355 @@
+"""Improve a whole rule list in rounds: propose changes side by side, then apply those that pay."""
+
+cimport cython
+from libc.math cimport INFINITY
+from libc.stdint cimport int64_t, uint64_t
+
+from hider_c._core.arena cimport Arena
+from hider_c._core.bits cimport copy_words, has_bit
+from hider_c._core.chance cimport random_below, random_share, random_word
+from hider_c._core.ees cimport Ees
+from hider_c._core.finder cimport Finder
+from hider_c._core.natural cimport Natural
+from hider_c._core.pricing cimport Pricing
+from hider_c._core.stakes cimport random_slot
+
+import numpy as np
+
+cdef enum Change:
+    NOTHING, INSERT, REFIT, MOVE
+
+cdef enum:
+    POSITIONS_TRIED = 12
+
+
+cdef struct Proposal:
+    Change change
+    Py_ssize_t position, slot
+    uint64_t state
+    double profit
+    Py_ssize_t next  # The next best proposal for the same position, or -1.
+
+
+@cython.final
+cdef class Refiner:
+    """A rule list under improvement.
+
+    A round is ``plan``, then ``propose`` on any number of threads, then ``apply``. Each proposal has its own
+    random numbers and sees the list as it was, so the result does not depend on the threads.
+    """
+
+    cdef Natural coding
+    cdef Ees ees
+    cdef Pricing pricing
+    cdef Arena arena, round_arena
+    cdef cython.pymutex lock
+    cdef uint64_t state
+    cdef Py_ssize_t capacity, n_proposals, n_taken, n_grown, n_regrown, generations
+    cdef uint64_t* genomes
+    cdef uint64_t* revised
+    cdef uint64_t* reach  # Set p has the rows that no rule before p covers.
+    cdef uint64_t* right  # Set p has the rows that the rules from p on would get right.
+    cdef uint64_t* scratch
+    cdef Proposal* proposals
+    cdef uint64_t* proposed
+    cdef Py_ssize_t* first_proposal
+    cdef bint appends, forced
+    cdef const uint64_t[:, ::1] donors
+    cdef double* K
+    cdef readonly Py_ssize_t n_rules, n_comparisons, default
+    cdef readonly double errors
+    cdef public Py_ssize_t max_rules, max_comparisons
+    cdef public bint keeps_default
+
+    def __cinit__(self, Pricing pricing not None, uint64_t seed):
+        self.pricing, self.coding, self.ees, self.state = pricing, pricing.coding, pricing.coding.ees, seed
+        self.K = &pricing.K[0]
+        self.max_rules = self.max_comparisons = -1
+        self.donors = np.empty((0, self.coding.genome_size), dtype=np.uint64)
+        self.load(self.donors, self.ees.heaviest_class(self.ees.everything))
+
+    def load(self, const uint64_t[:, ::1] genomes not None, Py_ssize_t default):
+        """Replace the list. The default rule has no genome."""
+        cdef Py_ssize_t position
+        if not 0 <= default < self.ees.n_classes:
+            raise ValueError("the default class is out of range")
+        for position in range(genomes.shape[0]):
+            self.coding.check(genomes[position])
+        self.n_rules = self.n_proposals = 0
+        self.reserve(genomes.shape[0])
+        self.n_rules, self.default = genomes.shape[0], default
+        with nogil:
+            for position in range(self.n_rules):
+                copy_words(self.rule(position), &genomes[position, 0], self.coding.genome_size)
+            self.trace()
+
+    def offer(self, const uint64_t[:, ::1] genomes not None):
+        """Let the rules of other lists join the populations of later rounds."""
+        for position in range(genomes.shape[0]):
+            self.coding.check(genomes[position])
+        self.donors = genomes
+
+    def rules(self):
+        if self.n_rules == 0:
+            return np.empty((0, self.coding.genome_size), dtype=np.uint64)
+        return np.array(<uint64_t[:self.n_rules, :self.coding.genome_size]>self.genomes)
+
+    def price(self):
+        cdef Py_ssize_t position
+        cdef double price = 0
+        for position in range(self.n_rules):
+            price += self.pricing.of_rule(self.rule(position))
+        return price
+
+    def plan(self, Py_ssize_t n_new, double refit_share, Py_ssize_t n_grown, Py_ssize_t n_regrown, Py_ssize_t generations, bint appends=False):
+        """Plan new rules from rows that are wrong, and a refit of some share of the present rules."""
+        cdef Py_ssize_t position, slot, word, n_words = self.ees.n_words, last = self.n_rules
+        self.reserve(2 * last + max(0, n_new))
+        self.round_arena = Arena()
+        self.proposals = <Proposal*>self.round_arena.take(last + n_new, sizeof(Proposal))
+        self.proposed = <uint64_t*>self.round_arena.take((last + n_new) * self.coding.genome_size, sizeof(uint64_t))
+        self.first_proposal = <Py_ssize_t*>self.round_arena.take(last + 1, sizeof(Py_ssize_t))
+        self.n_proposals = self.n_taken = 0
+        self.n_grown, self.n_regrown, self.generations, self.appends = n_grown, n_regrown, generations, appends
+        for word in range(n_words):
+            self.scratch[word] = self.reach[last * n_words + word] if appends else self.ees.everything[word] & ~self.right[word]
+        for _ in range(n_new):
+            slot = random_slot(self.ees, self.scratch, 0, n_words, &self.state)
+            if slot < 0:
+                break
+            self.scratch[slot >> 6] ^= <uint64_t>1 << (slot & 63)
+            position = 0
+            while position < last and has_bit(self.reach + (position + 1) * n_words, slot):
+                position += 1
+            if not appends and random_share(&self.state) < self.K[14]:
+                position = random_below(&self.state, position + 1)
+            self.proposals[self.n_proposals] = Proposal(INSERT, position, slot, random_word(&self.state), 0, -1)
+            self.n_proposals += 1
+        for position in range(last):
+            if random_share(&self.state) < refit_share:
+                self.proposals[self.n_proposals] = Proposal(REFIT, position, -1, random_word(&self.state), 0, -1)
+                self.n_proposals += 1
+        return self.n_proposals
+
+    def propose(self, Finder finder not None, Py_ssize_t most):
+        """Work out up to ``most`` planned proposals. Return whether any may be left."""
+        cdef Py_ssize_t index
+        if finder.pricing is not self.pricing or max(self.n_grown, self.n_regrown) >= finder.max_size:
+            raise ValueError("the finder does not fit this list")
+        with nogil:
+            for _ in range(most):
+                with self.lock:
+                    index = self.n_taken
+                    self.n_taken += 1
+                if index >= self.n_proposals:
+                    break
+                self.work_out(&self.proposals[index], self.proposed + index * self.coding.genome_size, finder)
+        return self.n_taken < self.n_proposals
+
+    def apply(self, double greed=0, bint forced=False):
+        """Apply the proposals that still pay, and delete the rules that do not. Return the profit."""
+        cdef double profit
+        with nogil:
+            self.forced = forced
+            profit = self.sweep(self.sort_proposals() * greed)
+            self.n_proposals = 0
+            self.trace()
+        return profit
+
+    cdef reserve(self, Py_ssize_t n_rules):
+        cdef Py_ssize_t length = self.coding.genome_size, n_words = self.ees.n_words
+        cdef Arena previous = self.arena
+        cdef const uint64_t* genomes = self.genomes
+        if n_rules < self.capacity:
+            return
+        self.arena, self.capacity = Arena(), 2 * n_rules + 32
+        self.genomes = <uint64_t*>self.arena.take(self.capacity * length, sizeof(uint64_t))
+        self.revised = <uint64_t*>self.arena.take(self.capacity * length, sizeof(uint64_t))
+        self.reach = <uint64_t*>self.arena.take(self.capacity * n_words, sizeof(uint64_t))
+        self.right = <uint64_t*>self.arena.take(self.capacity * n_words, sizeof(uint64_t))
+        self.scratch = <uint64_t*>self.arena.take(2 * n_words, sizeof(uint64_t))
+        if previous is not None:
+            copy_words(self.genomes, genomes, self.n_rules * length)
+            self.trace()
+
+    cdef inline uint64_t* rule(self, Py_ssize_t position) noexcept nogil:
+        return self.genomes + position * self.coding.genome_size
+
+    cdef void trace(self) noexcept nogil:
+        """Work out ``reach`` and ``right`` for every position, and pick the default class."""
+        cdef Py_ssize_t position, word, label, n_words = self.ees.n_words, last = self.n_rules
+        cdef uint64_t* here
+        copy_words(self.reach, self.ees.everything, n_words)
+        self.n_comparisons = 0
+        for position in range(last):
+            here = self.reach + position * n_words
+            self.coding.cover(self.rule(position), -1, self.ees.everything, self.right + position * n_words)
+            for word in range(n_words):
+                here[n_words + word] = here[word] & ~self.right[position * n_words + word]
+            self.n_comparisons += self.coding.n_comparisons(self.rule(position))
+        if not self.keeps_default and self.ees.weigh_all(self.reach + last * n_words):
+            self.default = self.ees.heaviest_class(self.reach + last * n_words)
+        copy_words(self.right + last * n_words, self.ees.nothing, n_words)
+        for word in range(self.ees.class_starts[self.default], self.ees.class_starts[self.default + 1]):
+            self.right[last * n_words + word] = self.ees.everything[word]
+        for position in range(last - 1, -1, -1):
+            here, label = self.right + position * n_words, self.rule(position)[self.coding.label_at]
+            for word in range(self.ees.class_starts[label]):
+                here[word] = here[n_words + word] & ~here[word]
+            for word in range(self.ees.class_starts[label], self.ees.class_starts[label + 1]):
+                here[word] |= here[n_words + word]
+            for word in range(self.ees.class_starts[label + 1], n_words):
+                here[word] = here[n_words + word] & ~here[word]
+        self.errors = self.ees.weigh_all(self.ees.everything) - self.ees.weigh_all(self.right)
+
+    cdef void work_out(self, Proposal* proposal, uint64_t* genome, Finder finder) noexcept nogil:
+        cdef Py_ssize_t n_words = self.ees.n_words, position = proposal.position, better, word, label, n_given = 0, length = self.coding.genome_size
+        cdef double before = 0, gain
+        cdef const uint64_t* donor
+        finder.state = proposal.state
+        finder.room = -1 if self.max_comparisons < 0 else max(0, self.max_comparisons - self.n_comparisons)
+        if proposal.change == REFIT:
+            copy_words(genome, self.rule(position), length)
+            finder.room += self.coding.n_comparisons(genome) if finder.room >= 0 else 0
+        else:
+            copy_words(genome, self.coding.free, length)
+            genome[self.coding.label_at] = self.ees.labels[proposal.slot >> 6]
+        label = genome[self.coding.label_at]
+        self.aim(finder, label, position, position + (proposal.change == REFIT))
+        if self.donors.shape[0]:
+            for _ in range(<Py_ssize_t>self.K[16]):
+                donor = &self.donors[random_below(&finder.state, self.donors.shape[0]), 0]
+                if donor[self.coding.label_at] == <uint64_t>label and n_given + max(self.n_grown, self.n_regrown) + 1 < finder.max_size:
+                    n_given += 1
+                    copy_words(finder.genomes + n_given * length, donor, length)
+        if proposal.change == REFIT:
+            before = finder.evaluate(genome)
+            proposal.profit = finder.search(genome, -1, self.n_regrown, n_given, self.generations if self.n_regrown else 0) - before
+            if proposal.profit <= 1:
+                copy_words(genome, self.rule(position), length)
+                better = self.best_position(genome, position, position, finder, &gain)
+                proposal.change, proposal.position, proposal.profit = MOVE if better < position else NOTHING, better, gain
+            return
+        proposal.profit = finder.search(genome, proposal.slot, self.n_grown, n_given, self.generations)
+        if not self.appends and (better := self.best_position(genome, position, self.n_rules, finder, &gain)) != position:
+            self.aim(finder, label, better, better)
+            proposal.position, proposal.profit = better, finder.climb(genome)
+
+    cdef void aim(self, Finder finder, Py_ssize_t label, Py_ssize_t position, Py_ssize_t following) noexcept nogil:
+        cdef Py_ssize_t n_words = self.ees.n_words, word
+        finder.stakes.aim(label, self.reach + position * n_words, self.right + following * n_words)
+        if self.appends:
+            copy_words(finder.stakes.rows, self.reach + position * n_words, n_words)
+
+    cdef Py_ssize_t best_position(
+        self, const uint64_t* genome, Py_ssize_t position, Py_ssize_t last, Finder finder, double* gain
+    ) noexcept nogil:
+        """Return the best place up to ``last`` to insert a rule, and its gain over ``position``."""
+        cdef Py_ssize_t n_words = self.ees.n_words, step = 1 + last // POSITIONS_TRIED, tried
+        cdef int64_t value, best, first
+        self.aim(finder, genome[self.coding.label_at], 0, 0)
+        self.coding.cover(genome, -1, finder.stakes.rows, finder.covered)
+        first = best = self.ees.weigh(finder.covered, self.reach + position * n_words, finder.stakes.worth, n_words)
+        tried = last - random_below(&finder.state, step)
+        while tried >= 0:
+            value = self.ees.weigh(finder.covered, self.reach + tried * n_words, finder.stakes.worth, n_words)
+            if value > best:
+                best, position = value, tried
+            tried -= step
+        gain[0] = best - first
+        return position
+
+    cdef double sort_proposals(self) noexcept nogil:
+        """Chain each position's proposals, best first and the refit last. Return the best new rule's profit."""
+        cdef Py_ssize_t index
+        cdef Py_ssize_t* link
+        cdef Proposal* proposal
+        cdef double best = 0
+        for index in range(self.n_rules + 1):
+            self.first_proposal[index] = -1
+        for index in range(self.n_proposals):
+            proposal = &self.proposals[index]
+            if proposal.change == NOTHING or (proposal.profit <= 0 and not self.forced):
+                continue
+            if proposal.change == INSERT:
+                best = max(best, proposal.profit)
+            link = &self.first_proposal[proposal.position]
+            while link[0] >= 0 and self.proposals[link[0]].change != REFIT and (
+                proposal.change == REFIT or self.proposals[link[0]].profit >= proposal.profit
+            ):
+                link = &self.proposals[link[0]].next
+            proposal.next, link[0] = link[0], index
+        return best
+
+    cdef double sweep(self, double least_profit) noexcept nogil:
+        """Walk down the list once. The rules ahead are still unchanged, so each gain is exact."""
+        cdef Py_ssize_t position, index, n_words = self.ees.n_words, length = self.coding.genome_size, n_kept = 0
+        cdef Py_ssize_t n_rules = self.n_rules, n_comparisons = self.n_comparisons, size
+        cdef const uint64_t* genome
+        cdef const uint64_t* refitted
+        cdef double profit, own, total = 0
+        cdef Change change
+        copy_words(self.scratch, self.ees.everything, n_words)
+        for position in range(self.n_rules + 1):
+            index, refitted = self.first_proposal[position], NULL
+            while index >= 0:
+                genome, change = self.proposed + index * length, self.proposals[index].change
+                index, size = self.proposals[index].next, self.coding.n_comparisons(genome)
+                if change == REFIT:
+                    refitted = genome
+                    break
+                profit = self.value(genome, position) - (self.pricing.of_rule(genome) if change == INSERT else 0)
+                if change == INSERT and (
+                    0 <= self.max_rules <= n_rules or 0 <= self.max_comparisons < n_comparisons + size or size == 0
+                ):
+                    continue
+                # The rule that a moved one leaves behind covers nothing, and is deleted further down.
+                if profit > (least_profit if change == INSERT else 0) or self.forced:
+                    self.accept(genome, n_kept)
+                    n_kept, n_rules, n_comparisons, total = n_kept + 1, n_rules + 1, n_comparisons + size, total + profit
+            if position == self.n_rules:
+                break
+            genome = self.rule(position)
+            n_comparisons -= self.coding.n_comparisons(genome)
+            if self.appends or self.forced:
+                own = profit = 1
+                self.value(genome, position + 1)
+            else:
+                own = profit = self.value(genome, position + 1) - self.pricing.of_rule(genome)
+            if refitted != NULL and not 0 <= self.max_comparisons < n_comparisons + self.coding.n_comparisons(refitted):
+                profit = self.value(refitted, position + 1) - self.pricing.of_rule(refitted)
+                if profit > own:
+                    genome = refitted
+                else:
+                    profit = own
+                    self.value(genome, position + 1)
+            total += max(profit, 0) - own
+            if profit <= 0:
+                n_rules -= 1
+            elif (size := self.coding.n_comparisons(genome)) == 0:
+                # A rule that tests nothing is the new default.
+                self.default = genome[self.coding.label_at]
+                break
+            else:
+                self.accept(genome, n_kept)
+                n_kept, n_comparisons = n_kept + 1, n_comparisons + size
+        self.genomes, self.revised, self.n_rules = self.revised, self.genomes, n_kept
+        return total
+
+    cdef double value(self, const uint64_t* genome, Py_ssize_t following) noexcept nogil:
+        """Return the errors that a rule saves at the sweep's place, and leave its rows for ``accept``."""
+        cdef Py_ssize_t n_words = self.ees.n_words
+        cdef uint64_t* covered = self.scratch + n_words
+        cdef int64_t won
+        self.coding.cover(genome, -1, self.scratch, covered)
+        won = self.ees.weigh_class(covered, genome[self.coding.label_at])
+        if self.appends:
+            return 2 * won - self.ees.weigh_all(covered)
+        return won - self.ees.weigh(covered, self.right + following * n_words, self.ees.weights, n_words)
+
+    cdef void accept(self, const uint64_t* genome, Py_ssize_t position) noexcept nogil:
+        cdef Py_ssize_t word, n_words = self.ees.n_words
+        cdef uint64_t* remaining = self.scratch
+        copy_words(self.revised + position * self.coding.genome_size, genome, self.coding.genome_size)
+        for word in range(n_words):
+            remaining[word] ^= remaining[n_words + word]

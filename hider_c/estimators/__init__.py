@@ -1,0 +1,19 @@
+"""The scikit-learn interface. No other part of the package imports scikit-learn."""
+
+from hider_c.estimators.classifiers import (
+    C45Classifier,
+    C45RulesClassifier,
+    CogitoClassifier,
+    HiderClassifier,
+    ID3Classifier,
+)
+from hider_c.estimators.discretizer import USDDiscretizer
+
+__all__ = [
+    "C45Classifier",
+    "C45RulesClassifier",
+    "CogitoClassifier",
+    "HiderClassifier",
+    "ID3Classifier",
+    "USDDiscretizer",
+]

@@ -1,0 +1,72 @@
+"""The random forest: a teacher for small tables, and a yardstick for rule lists."""
+
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import structs
+from numpy.typing import NDArray
+
+from hider_c.data.frames import select_inputs
+from hider_c.data.table import Table, Values
+from hider_c.learn.draft import Progress
+from hider_c.learn.examples import Examples, prepare, weighted_rows
+from hider_c.learn.trees import Nursery, Tree
+from hider_c.learn.workers import Workers
+
+_YARDSTICK_TREES = 100
+
+
+class Forest(NamedTuple):
+    trees: list[Tree]
+    # The error on each row of the trees that were grown without it.
+    unseen_error: float
+
+    def votes(self, values: Values, workers: Workers) -> Values:
+        """Return each row's class shares, summed over the trees."""
+        votes = np.zeros((values.shape[1], self.trees[0].counts.shape[1]), dtype=np.float32)
+
+        def vote(part: slice) -> None:
+            own = np.ascontiguousarray(values[:, part])
+            for tree in self.trees:
+                tree.vote(own, votes[part])
+
+        workers.split(vote, len(votes), 8 * len(votes) * len(self.trees))
+        return votes
+
+
+def grow_forest(
+    examples: Examples, n_trees: int, seed: int, workers: Workers, progress: Progress | None = None
+) -> Forest:
+    nursery, n_rows = Nursery(examples), len(examples)
+    n_tried, total = round(len(examples.values) ** 0.5), examples.weights.sum()
+    n_draws = int(np.clip(round(total), n_rows, 1e9))
+
+    def grow(index: int) -> tuple[Tree, NDArray[np.bool_]]:
+        random = np.random.default_rng([seed, index])
+        draws = random.multinomial(n_draws, examples.weights / total).astype(np.float64)
+        if progress:
+            progress(index / n_trees)
+        return nursery.grow(draws, n_tried=n_tried, seed=random.integers(2**63)), draws == 0
+
+    grown = workers.map(grow, range(n_trees), 8 * n_trees * n_rows * n_tried)
+    votes = np.zeros((n_rows, examples.n_classes), dtype=np.float32)
+    for tree, unseen in grown:
+        own = np.zeros_like(votes)
+        tree.vote(examples.values, own)
+        votes += own * unseen[:, None]
+    # A row with many copies is in every tree's sample, and would be in any other sample too.
+    wrong = (votes.argmax(axis=1) != examples.labels) & votes.any(axis=1)
+    return Forest([tree for tree, _ in grown], examples.weights[wrong].sum() / total)
+
+
+def forest_predict(
+    train: Table, test: Table, *, seed: int = 0, n_jobs: int | None = None
+) -> NDArray[np.intp]:
+    """Grow a forest on one table, and return the index of its class for each row of another."""
+    with Workers(n_jobs) as workers:
+        prepared = prepare(weighted_rows(train), None, workers)
+        inputs = structs.replace(prepared.schema, columns=prepared.attributes)
+        values = np.array(select_inputs(test, inputs, inputs)[0], dtype=np.float32).reshape(-1, test.n_rows)
+        forest = grow_forest(prepared.examples, _YARDSTICK_TREES, seed, workers)
+        classes: NDArray[np.intp] = forest.votes(values, workers).argmax(axis=1)
+        return classes

@@ -53,7 +53,7 @@ def is_training_data(rules: RuleList, table: Table) -> bool:
         return False
     answers = answer(rules, table)
     counts = cross_count(rules.guess_rules(table), rules.n_rules, answers.truth, len(answers.classes))
-    return counts.tolist() == [list(rule.counts) for rule in rules.rules]
+    return np.array_equal(counts, [rule.counts for rule in rules.rules])
 
 
 def labels_of(table: Table) -> Indexes:

@@ -105,7 +105,8 @@ def alarm_rows(figures: Figures) -> Rows:
 
 def alarm_heading(figures: Figures) -> str:
     alarms = figures.alarms[0]
-    return f"An alarm is any class but {printable(alarms.normal)}. The rows cover {duration(alarms.days * 86_400)}."
+    covered = duration(alarms.days * 86_400)
+    return f"An alarm is any class but {printable(alarms.normal)}. The rows cover {covered}."
 
 
 def counted(count: int, noun: str) -> str:

@@ -17,6 +17,7 @@ _METAVARS = {
     "categorical": "COL",
     "normal": "CLASS",
     "max_age": "AGE",
+    "decimal": ".|,",
     "separator": "CHAR",
     "encoding": "NAME",
     "sheet": "NAME",
@@ -58,7 +59,7 @@ def add_fields(group: _ArgumentGroup, options: type, helps: Mapping[str, str]) -
             hint = next(each for each in get_args(hint) if each is not NoneType)
         details: dict[str, Any] = {"metavar": _METAVARS.get(name, {int: "N", float: "X"}.get(hint, "TEXT"))}
         if get_origin(hint) is Literal:
-            details = {"choices": get_args(hint)}
+            details = {"choices": get_args(hint), "metavar": _METAVARS.get(name)}
         elif get_origin(hint) is Sequence:
             details["action"], text = "append", f"{text} Repeat the flag for more."
         else:

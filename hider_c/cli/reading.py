@@ -15,7 +15,7 @@ from hider_c.data.table import Table
 from hider_c.errors import printable, quoted
 
 # Once there is a model, its schema has settled these.
-_FOR_TRAINING_ONLY = ("ignore", "keep", "categorical", "valid_ranges")
+_FOR_TRAINING_ONLY = ("ignore", "categorical", "valid_ranges")
 
 
 def add_training_data(parser: ArgumentParser) -> None:

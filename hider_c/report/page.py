@@ -190,6 +190,7 @@ def _origin(rules: RuleList) -> dict[str, str]:
         "Settings": ", ".join(settings) + "; the others at their defaults",
         "Class weights": ", ".join(f"{label} = {weight:.3g}" for label, weight in weights) or "equal",
         "Training data": f"{text.counted(training.n_rows, 'row')}, "
-        f"{text.counted(len(rules.schema.columns), 'input')}, of which the rules read {len(rules.inputs.columns)}",
+        f"{text.counted(len(rules.schema.columns), 'input')}, "
+        f"of which the rules read {len(rules.inputs.columns)}",
     }
     return {name: printable(value) for name, value in origin.items()}

@@ -56,7 +56,8 @@ def _on_data(arguments: Namespace, old: RuleList, new: RuleList) -> tuple[RowCha
     if old_table.n_rows != new_table.n_rows:
         raise InputError(
             f"{printable(arguments.data)}: the two models read {old_table.n_rows:,} and {new_table.n_rows:,} "
-            "rows from this file, so their answers cannot be paired.\n  Give a table with a column for each tag."
+            "rows from this file, so their answers cannot be paired.\n"
+            "  Give a table with a column for each tag."
         )
     return row_changes(old, old_table, new, new_table), new_table
 
@@ -71,7 +72,8 @@ def _change_text(change: RuleChange) -> str:
 
 def _data_paragraphs(changes: RowChanges, table: Table, n_listed: int) -> Iterator[str]:
     n_changed = len(changes.rows)
-    yield f"{n_changed:,} of {counted(table.n_rows, 'row')} change class ({percent(n_changed / table.n_rows)})."
+    share = percent(n_changed / table.n_rows)
+    yield f"{n_changed:,} of {counted(table.n_rows, 'row')} change class ({share})."
     if not n_changed:
         return
     kinds = [[_name(each.old), _name(each.new), f"{each.n_rows:,}"] for each in changes.transitions()]

@@ -6,8 +6,8 @@ from hider_c.assess.text import valid_text
 from hider_c.cli import terminal
 from hider_c.cli.arguments import add_model
 from hider_c.errors import printable
-from hider_c.model import text
 from hider_c.model.rule_list import RuleList, load
+from hider_c.model.tree_text import tree_text
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,4 +26,4 @@ def run(arguments: Namespace) -> None:
 
 
 def model_text(rules: RuleList) -> str:
-    return text.tree_text(rules) if rules.training.options.get("learner") in ("c45", "id3") else str(rules)
+    return tree_text(rules) if rules.training.options.get("learner") in ("c45", "id3") else str(rules)

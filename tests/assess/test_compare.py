@@ -1,0 +1,61 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from plant_logs import faults_at, log_of
+
+from hider_c import InputError
+from hider_c.assess.compare import LEARNERS, compare
+from hider_c.assess.validation import train_and_validate
+from hider_c.data.schema import CategoricalColumn, Schema
+from hider_c.estimators.yardsticks import YARDSTICKS
+from hider_c.learn.options import Options
+
+
+@pytest.fixture(scope="module")
+def table():
+    """Three classes that a number and a category settle, with a few readings missing."""
+    rng = np.random.default_rng(0)
+    level, mode = rng.choice([0, 4], 150) + rng.random(150), rng.integers(2, size=150)
+    plain = log_of([level, mode], np.where(level > 2, "high", np.where(mode, "on", "off")), timed=False)
+    plain.values[0][:2] = np.nan, np.inf
+    columns = plain.schema.columns[0], CategoricalColumn("mode", ("a", "b"))
+    return replace(plain, schema=Schema(columns, "state", plain.schema.classes))
+
+
+def test_every_learner_beats_the_majority(table):
+    comparison = compare(table, yardsticks=YARDSTICKS, size_limits=[1], n_folds=3)
+    *learners, majority = comparison.learners
+    assert [each.learner for each in learners] == [*LEARNERS, "naive-bayes", "knn", "svm"]
+    assert max(each.error for each in learners) < 0.1
+    assert majority.balanced_error == pytest.approx(2 / 3)
+    assert [each.n_rules is None for each in learners] == [False] * 6 + [True] * 4
+    (limited,) = comparison.size_limits
+    assert (limited.max_conditions, limited.n_conditions) == (1, 1)
+    assert limited.error > 0.15
+
+
+def test_the_folds_are_those_of_train(table):
+    (result, _) = compare(table, ["c45"], seed=3).learners
+    validation = train_and_validate(table, Options(learner="c45", seed=3)).validation
+    assert result.error == validation.figures.error_with_guesses
+
+
+def test_a_learner_sees_neither_held_out_times_nor_their_neighbours():
+    def spy(training, test):
+        gaps.append(np.abs(training.times[:, None] - test.times[[0, -1]]).min())
+        return np.zeros(test.n_rows, dtype=int)
+
+    gaps = []
+    comparison = compare(faults_at([500, 3000]), [], {"spy": spy})
+    assert comparison.method == "time blocks"
+    assert gaps == [np.timedelta64(comparison.gap + 1, "m")] * 5
+
+
+def test_a_learner_that_refuses_does_not_stop_the_others(table):
+    def refuse(training, test):
+        raise InputError("too wide")
+
+    comparison = compare(table, ["c45"], {"fussy": refuse})
+    assert [each.learner for each in comparison.learners] == ["c45", "majority"]
+    assert comparison.refusals == {"fussy": "too wide"}

@@ -1,0 +1,109 @@
+import runpy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from plant_logs import faults_at, log_of
+from random_models import model_of
+
+from hider_c import export
+from hider_c.assess import text
+from hider_c.assess.alarms import debounced
+from hider_c.assess.answers import decide, is_training_data
+from hider_c.assess.figures import AlarmOptions, evaluate
+from hider_c.assess.sensors import dead_sensors
+from hider_c.data.schema import NumericColumn
+from hider_c.learn.options import Options
+from hider_c.learn.training import train
+from hider_c.model.rules import Condition
+
+COLUMNS = [NumericColumn(name, "", (0, 9)) for name in ("x0", "x1")]
+RULES = model_of(
+    COLUMNS, [([Condition("x0", at_least=2)], "L"), ([Condition("x0", at_least=1)], "H"), ([], "n")], "HLn"
+)
+
+
+def scored(truth, answers, **options):
+    """Score a row for each letter. An answer of ? is a failed reading."""
+    readings = [{"n": 0, "H": 1, "L": 2, "?": np.nan}[letter] for letter in answers]
+    return evaluate(RULES, log_of([readings], list(truth)), AlarmOptions(**options))
+
+
+def test_figures_worked_by_hand():
+    figures = scored("nnnnnnHHHX", "nnnnH?HH?n")
+    assert [each.label for each in figures.classes] == ["H", "L", "n", "X"]
+    assert figures.confusion == [[2, 0, 0, 0, 1], [0] * 5, [1, 0, 4, 0, 1], [0, 0, 1, 0, 0]]
+    assert (figures.error, figures.undecided, figures.error_with_guesses) == (2 / 8, 2 / 10, 3 / 10)
+    assert [each.recall for each in figures.classes] == [2 / 3, None, 4 / 6, 0]
+    assert [each.precision for each in figures.classes] == [2 / 3, None, 4 / 5, None]
+    assert figures.balanced_error == pytest.approx(1 - (2 / 3 + 4 / 6) / 3)
+    assert (figures.baseline.label, figures.baseline.error) == ("n", 0.4)
+
+
+def test_no_error_is_claimed_when_nothing_is_decided():
+    figures = scored("nH", "??")
+    assert (figures.error, figures.undecided, figures.balanced_error) == (None, 1, 1)
+
+
+def test_labels_in_a_file_match_a_model_trained_on_numbers():
+    rules = model_of(COLUMNS, [([Condition("x0", at_least=1)], 1.0), ([], 0.0)], (0.0, 1.0))
+    assert evaluate(rules, log_of([[0, 1]], ["0", "1"])).error == 0
+
+
+def test_alarms_worked_by_hand():
+    raw, filtered = scored(
+        "nnnnnnHHHHHnnnnLLLLnnnnHHHnnnn",
+        "nnnHnnnHHHHHnnnHHHHnnnnn??nnLn",
+    ).alarms
+    assert (raw.n_episodes, raw.n_detected, raw.n_identified, raw.n_false_alarms) == (3, 2, 1, 2)
+    assert (raw.median_delay_seconds, raw.longest_delay_seconds) == (30, 60)
+    assert raw.false_alarms_per_day == pytest.approx(2 / (30 / 1440))
+    assert raw.false_alarm_share == 3 / 18
+    assert (filtered.debounce, filtered.n_detected, filtered.n_false_alarms) == (3, 2, 0)
+    assert (filtered.median_delay_seconds, filtered.longest_delay_seconds) == (150, 180)
+
+
+def test_the_normal_class_can_be_chosen():
+    assert scored("nnnHn", "nnnHn", normal="H", debounce=1).alarms[0].n_episodes == 2
+
+
+def test_alarms_ignore_file_order_holes_in_the_log_and_rows_without_a_time():
+    table = log_of([[0, 1, 0, 0, 0, 1]], list("nnnnnn"))
+    times = table.times + np.array([0, 0, 0, 90_000, 90_000, 0])
+    times[5] = np.datetime64("NaT")
+    alarms = evaluate(RULES, replace(table, times=times).take(np.array([4, 1, 5, 0, 3, 2]))).alarms[0]
+    assert (alarms.n_false_alarms, alarms.days) == (1, pytest.approx(5 / 1440))
+
+
+@pytest.mark.parametrize("n_samples", [1, 2, 4])
+def test_debounce_is_that_of_the_export(n_samples, tmp_path):
+    rng = np.random.default_rng(n_samples)
+    readings = rng.choice([0, 1, 2, np.nan], 300).repeat(rng.integers(1, 6, 300))
+    module = runpy.run_path(str(export(RULES, "python", "plant", tmp_path, debounce=n_samples)[0]))
+    exported = module["Debounce"]()
+    expected = [exported.update(module["classify"]({"x0": each})).label for each in readings]
+    decisions = decide(RULES, log_of([readings], ["n"] * len(readings)), "HLn")
+    assert [[*"HLn", None][each] for each in debounced(decisions, n_samples)] == expected
+
+
+def test_dead_sensors():
+    rules = model_of(
+        COLUMNS,
+        [([Condition("x0", at_least=1)], "H"), ([Condition("x1", at_least=1)], "L"), ([], "n")],
+        "HLn",
+    )
+    first, second = dead_sensors(rules, log_of([[1, 0, 0, 0], [1, 1, 0, 0]], list("HLnn")), normal=2)
+    assert (first.undecided, first.guess_changed, first.alarms_hidden) == (1, 1 / 4, 0)
+    assert (second.undecided, second.guess_changed, second.alarms_hidden) == (3 / 4, 1 / 4, 1 / 2)
+
+
+def test_training_data_is_recognised_in_any_order():
+    table = faults_at([100], n_rows=500)
+    rules = train(table, Options(learner="c45"))
+    assert is_training_data(rules, table.take(np.arange(500)[::-1]))
+    assert not is_training_data(rules, faults_at([100, 300], n_rows=500))
+
+
+def test_a_share_is_never_rounded_to_none_or_all():
+    shares = (0, 1e-6, 0.123, 0.99999, 1, None)
+    assert [text.percent(each) for each in shares] == ["0.0%", "<0.1%", "12.3%", ">99.9%", "100.0%", "-"]

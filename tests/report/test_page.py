@@ -1,0 +1,115 @@
+import re
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from msgspec import structs
+from plant_logs import faults_at, log_of
+from random_models import model_of, probing_rows, random_model
+
+from hider_c.assess.answers import answer
+from hider_c.data.schema import CategoricalColumn, NumericColumn, Schema
+from hider_c.data.table import Table
+from hider_c.learn.options import Options
+from hider_c.learn.training import train
+from hider_c.model.rules import Condition
+from hider_c.report import charts
+from hider_c.report.page import report_html
+
+RULES = model_of(
+    [NumericColumn("x0", "°C", (-20, 20))],
+    [([Condition("x0", at_least=5)], "fault"), ([], "normal")],
+    ("fault", "normal"),
+)
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.words = set(), [], []
+        self.feed(html)
+        self.text = " ".join(" ".join(self.words).split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        self.words.append(data)
+
+
+def test_the_page_holds_each_part_with_counts_on_the_given_data():
+    table = faults_at([1000, 3000])
+    table.values[0][:7] = np.nan
+    page = Page(report_html(RULES, table, model_name="acid.json", data_name="march.csv"))
+    assert "1 x0 >= 5 °C fault 120 100.0% 7 9 of 10" in page.text
+    assert "normal 0 5,873 7 99.9% 100.0%" in page.text
+    assert "Episodes detected 2 of 2 2 of 2" in page.text
+    for words in (
+        "over time",
+        "Inputs and thresholds",
+        "If a sensor dies",
+        "acid.json",
+        "march.csv",
+        "0" * 64,
+    ):
+        assert words in page.text
+    assert "trained on" not in page.text
+
+
+def test_training_figures_are_called_that():
+    table = faults_at([1000, 3000])
+    assert "Training error" in report_html(train(table, Options(learner="c45")), table)
+
+
+def test_user_text_stays_text_and_nothing_is_fetched():
+    evil = '</title></style></svg><script src="x">&amp;{{ 1 }}\x1b'
+    columns = NumericColumn(f"n{evil}", evil, (0, 9)), CategoricalColumn(evil, (evil, "b"))
+    tests = [Condition(f"n{evil}", below=5), Condition(evil, one_of=(evil,))]
+    rules = model_of(columns, [(tests, evil), ([], "b")], (evil, "b"))
+    rules = replace(
+        rules,
+        schema=structs.replace(rules.schema, target=evil),
+        training=structs.replace(rules.training, hider_version=evil, data_sha256=evil, options={evil: evil}),
+    )
+    table = log_of([[1, 7, 2], [0, 1, 0]], [evil, "b", evil])
+    table = replace(table, schema=Schema(columns, evil, (evil, "b"), evil), notices=(evil[:-1],))
+    html = report_html(rules, table, model_name=evil, data_name=evil)
+    page = Page(html)
+    assert not page.tags & {"script", "link", "img", "iframe"}
+    assert {value for name, value in page.attributes if name in ("href", "src")} == {"#covered"}
+    assert evil[:-1] in page.text
+    assert "\x1b" not in html
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("n_rows", [1, 2, 400])
+@pytest.mark.parametrize("seed", range(6))
+def test_awkward_models_and_readings_draw_finite_charts(seed, n_rows):
+    rules = random_model(seed, classes=tuple(f"c{index}" for index in range(2 + 3 * seed)))
+    rows = probing_rows(rules, seed, n_rows)
+    labels = np.random.default_rng(seed).integers(len(rules.schema.classes), size=n_rows)
+    times = np.datetime64("2025-01-01T00:00:00") + np.arange(n_rows) * 30**seed if seed else None
+    page = Page(report_html(rules, Table(rows.schema, rows.values, n_rows, labels, times=times)))
+    drawn = [value for name, value in page.attributes if name in ("d", "x", "x1", "style")]
+    assert drawn
+    assert not re.search("nan|inf", "".join(drawn))
+
+
+def test_a_model_with_only_a_default_rule():
+    page = Page(report_html(model_of([], [([], "normal")], ("normal",)), faults_at([100])))
+    assert "No skill" in page.text
+    assert "1 always normal 6,000 99.0%" in page.text
+
+
+def test_the_timeline_puts_an_episode_where_it_happened():
+    table = faults_at([3000], length=600).take(np.random.default_rng(0).permutation(6000))
+    ((truth, answered),) = charts.timeline(answer(RULES, table), table.times, [0]).lanes
+    assert truth.most == answered.most == "M500.0 0H600.0V1H500.0Z"
+
+
+def test_a_threshold_is_drawn_on_the_scale_of_the_axis():
+    values = np.linspace(0, 10, 1000, dtype=np.float32)
+    chart = charts.distribution(values, np.zeros(1000, dtype=int), [0], [4.0])
+    assert chart.thresholds[0] in chart.ticks

@@ -29,6 +29,7 @@ def export(
     *,
     on_failed_input: OnFailedInput = "undecided",
     debounce: int | None = None,
+    compact: bool = False,
 ) -> list[Path]:
     """Write a rule list as C, Python or Structured Text, and return the paths.
 
@@ -42,8 +43,10 @@ def export(
         With ``"guess"`` the code always gives a class, and still names the input that failed.
     debounce
         Adds a filter whose label changes only after this many equal answers in a row.
+    compact
+        Writes the C rules as a table, which takes the least flash but more time than an if/else chain.
     """
-    sources = generate(rules, to, name, on_failed_input=on_failed_input, debounce=debounce)
+    sources = generate(rules, to, name, on_failed_input=on_failed_input, debounce=debounce, compact=compact)
     paths = [Path(directory) / file_name for file_name in sources]
     try:
         Path(directory).mkdir(parents=True, exist_ok=True)
@@ -73,6 +76,7 @@ def generate(
     *,
     on_failed_input: OnFailedInput = "undecided",
     debounce: int | None = None,
+    compact: bool = False,
 ) -> dict[str, str]:
     """Return the text of each file that ``export`` writes, by file name."""
     from hider_c.codegen.plan import make_plan
@@ -85,7 +89,11 @@ def generate(
             raise InputError(f"{option} must be one of {', '.join(get_args(choices))}, not {quoted(value)}.")
     if debounce is not None and debounce not in range(1, MAX_DEBOUNCE + 1):
         raise InputError(f"debounce must be a whole number from 1 to {MAX_DEBOUNCE}, not {quoted(debounce)}.")
+    if compact and to != "c":
+        raise InputError("compact must be left out unless the export is to C.")
     check_name(name)
-    plan = make_plan(rules, name, guess=on_failed_input == "guess", debounce=int(debounce or 0))
+    plan = make_plan(
+        rules, name, guess=on_failed_input == "guess", debounce=int(debounce or 0), compact=compact
+    )
     sources: dict[str, str] = import_module(f"{__name__}.{to}").sources(plan)
     return sources

@@ -1,44 +1,20 @@
 """The C target: a header, the classifier and its self-test."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hider_c.codegen.plan import Branch, Constant, Input, Plan, Test
+from hider_c.codegen.c_rules import rules_context
+from hider_c.codegen.plan import Plan
 from hider_c.codegen.vectors import edge_vectors
 from hider_c.data.table import Table
 from hider_c.rendering import render
 
-# A compiler's time grows faster than a function's length, so a long chain is cut into parts.
-_LONGEST_CHAIN = 600
-_PART_LENGTH = 150
-_LONGEST_SPELT_SET = 4
 # At four bytes a character, this keeps within the 4,095 bytes that C99 allows a string.
 _LONGEST_STRING = 1000
-
-
-class _Set(NamedTuple):
-    """A function that says whether a category is one of many."""
-
-    name: str
-    input: Input
-    members: tuple[Constant, ...]
-
-
-_Sets = dict[tuple[Constant, ...], _Set]
-_Line = tuple[str, str]
-"""One of the expressions that a rule joins with &&, and its comment."""
-
-
-class _Part(NamedTuple):
-    """A function that holds the chain, or a stretch of a long one."""
-
-    chain: list[tuple[Branch, list[_Line]]]
-    unused: list[str]
 
 
 class _Step(NamedTuple):
@@ -51,24 +27,9 @@ class _Step(NamedTuple):
 
 
 def sources(plan: Plan) -> dict[str, str]:
-    sets: _Sets = {}
-    parts = [_part(branches, plan, sets) for branches in _stretches(plan.branches)]
-    validity = [(each, _is_known(each, plan, sets)) for each in plan.categoricals]
-    code = "".join(_code(part.chain) for part in parts)
-    classifier = _render(
-        "classifier.c",
-        plan,
-        parts=parts,
-        validity=validity,
-        sets=sets.values(),
-        read_ends=list(accumulate((len(branch.tests) for branch in plan.branches), initial=0)),
-        uses=lambda helper: f"{plan.name}_{helper}(" in code,
-        number=_number,
-        string=_string,
-    )
     return {
         f"{plan.name}.h": _render("classifier.h", plan),
-        f"{plan.name}.c": classifier,
+        f"{plan.name}.c": _render("classifier.c", plan, string=_string, **rules_context(plan)),
         f"{plan.name}_selftest.c": selftest(plan, edge_vectors(plan.rules)),
     }
 
@@ -100,62 +61,6 @@ def _render(template: str, plan: Plan, **context: object) -> str:
     return render(f"c/{template}.jinja", **common, **context)
 
 
-def _stretches(branches: Sequence[Branch]) -> Iterator[Sequence[Branch]]:
-    start = length = 0
-    if sum(len(branch.tests) for branch in branches) > _LONGEST_CHAIN:
-        for index, branch in enumerate(branches[:-1]):
-            if length >= _PART_LENGTH:
-                yield branches[start:index]
-                start, length = index, 0
-            length += len(branch.tests)
-    yield branches[start:]
-
-
-def _part(branches: Sequence[Branch], plan: Plan, sets: _Sets) -> _Part:
-    chain = [(each, [line for test in each.tests for line in _lines(test, plan, sets)]) for each in branches]
-    code = _code(chain)
-    uses = {"in": "in->" in code, "x": "(x, " in code, "guessing": "(guessing " in code or not plan.guess}
-    return _Part(chain, [parameter for parameter, used in uses.items() if not used])
-
-
-def _code(chain: list[tuple[Branch, list[_Line]]]) -> str:
-    return "".join(code for _, lines in chain for code, _ in lines)
-
-
-def _lines(test: Test, plan: Plan, sets: _Sets) -> Iterator[_Line]:
-    reading = f"x, {test.input.constant.identifier}"
-    failed = f"{plan.name}_failed({reading})"
-    note = "" if test.input.comment.lower() == f'"{test.input.member}"' else test.input.comment
-    for helper, threshold in ("at_least", test.at_least), ("below", test.below):
-        if threshold is not None:
-            yield f"{plan.name}_{helper}({reading}, {_number(threshold)})", note
-    if test.members:
-        member = f"in->{test.input.member}"
-        if len(test.members) > _LONGEST_SPELT_SET:
-            terms = ["!" * test.negated + _among(test.input, test.members, plan, sets)]
-        else:
-            terms = [f"({member} {'!=' if test.negated else '=='} {c.identifier})" for c in test.members]
-        if test.negated:
-            # A failed category equals none of the known ones, so it passes these as it should.
-            yield from ((term, note) for term in terms)
-        else:
-            yield f"({' || '.join([*terms, failed])})", note
-    if plan.guess and not test.or_missing:
-        yield f"!(guessing && {failed})", ""
-
-
-def _is_known(each: Input, plan: Plan, sets: _Sets) -> str:
-    member, known = f"in->{each.member}", sorted(each.categories.values(), key=lambda c: c.value)
-    if each.has_gaps:
-        return _among(each, tuple(known), plan, sets)
-    return f"({member} >= {known[0].identifier}) && ({member} <= {known[-1].identifier})"
-
-
-def _among(each: Input, categories: tuple[Constant, ...], plan: Plan, sets: _Sets) -> str:
-    function = sets.setdefault(categories, _Set(f"{plan.name}_in_set_{len(sets) + 1}", each, categories))
-    return f"{function.name}(in->{each.member})"
-
-
 def _steps(plan: Plan, vectors: Table) -> Iterator[_Step]:
     """Write each vector as its changes from the one before, which keeps the table small enough for an AVR."""
     if not plan.inputs:
@@ -182,10 +87,6 @@ def _steps(plan: Plan, vectors: Table) -> Iterator[_Step]:
             answer = f"{branch.number}U", label.identifier, failures[failed[row]].identifier
         note = names[position].get(word, "failed") if names[position] else str(number)
         yield _Step(plan.inputs[position].constant.identifier, f"0x{word:08X}U", note, answer)
-
-
-def _number(value: float) -> str:
-    return f"{value!r}f"
 
 
 def _unsigned(largest: int) -> str:

@@ -16,7 +16,7 @@ from hider_c.model.text import counts_text
 # An enum's values must fit an int, which has 16 bits on small controllers.
 _LARGEST_CODE = 32_767
 _LONGEST_MEMBER = 56
-_OWN_TYPES = "class", "debounce", "input", "inputs", "part", "result", "step"
+_OWN_TYPES = "class", "debounce", "input", "inputs", "result", "step", "test"
 
 # Members are in lower case, since headers define upper-case macros freely: SP, PI, EOF, B1.
 # That leaves the keywords of C and C++, and the few lower-case macros and types of their headers.
@@ -92,6 +92,7 @@ class Plan:
     name: str
     guess: bool
     debounce: int
+    compact: bool
     model_sha256: str
     inputs: tuple[Input, ...]
     no_input: Constant
@@ -122,7 +123,9 @@ def model_sha256(rules: RuleList) -> str:
     return hashlib.sha256(rules.to_json()).hexdigest()
 
 
-def make_plan(rules: RuleList, name: str, *, guess: bool, debounce: int) -> Plan:
+def make_plan(
+    rules: RuleList, name: str, *, guess: bool = False, debounce: int = 0, compact: bool = False
+) -> Plan:
     constants = Namespace(LONGEST_IDENTIFIER)
 
     def constant(wanted: str, value: int, text: str) -> Constant:
@@ -178,6 +181,7 @@ def make_plan(rules: RuleList, name: str, *, guess: bool, debounce: int) -> Plan
         name=name,
         guess=guess,
         debounce=debounce,
+        compact=compact,
         model_sha256=model_sha256(rules),
         inputs=tuple(inputs.values()),
         no_input=no_input,

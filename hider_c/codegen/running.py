@@ -23,7 +23,7 @@ Answer = tuple[object, int, object]
 Classifier = Callable[[Table], list[Answer]]
 """Takes rows whose columns and category codes are the model's inputs."""
 
-_SECONDS_TO_RUN = 120
+_SECONDS_TO_RUN = 600
 
 
 class BrokenExport(Exception):

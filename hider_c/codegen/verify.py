@@ -102,9 +102,7 @@ def _find_exports(directory: Path) -> dict[Path, Heading | None]:
     except OSError as error:
         raise InputError(f"{printable(error.filename)}: cannot read this: {error.strerror}.") from error
     generated = [path for path, heading in files.items() if heading]
-    names = {path.stem for path in generated}
     mains = {path.with_name(re.sub(r"(\.h|_selftest\.c)$", ".c", path.name)) for path in generated}
-    mains |= {path for path in files if path.stem in names and path.suffix != ".h"} - set(generated)
     if not mains:
         raise InputError(f"{printable(directory)}: there is no export here. Run hider export first.")
     return {path: files.get(path) for path in sorted(mains)}
@@ -112,14 +110,15 @@ def _find_exports(directory: Path) -> dict[Path, Heading | None]:
 
 def _check(plan: Plan, path: Path, tables: dict[str, Table]) -> str:
     """Return what was shown to agree, or raise ``BrokenExport``."""
+    source = path.read_text(encoding="utf-8", errors="replace")
     if path.suffix == ".st":
-        _compare_text(path.read_text(encoding="utf-8", errors="replace"), st.sources(plan)[path.name])
+        _compare_text(source, st.sources(plan)[path.name])
         return "its code is the same as that of a fresh export. It was not run."
     if path.suffix == ".py":
-        return _compare(plan, LoadedPython(path), tables) + "."
+        return _compare(plan, LoadedPython(path), source, tables) + "."
     with TemporaryDirectory() as scratch:
         compiled = CompiledC(plan, path.parent, Path(scratch), user_compiler())
-        agreed = _compare(plan, compiled, tables)
+        agreed = _compare(plan, compiled, source, tables)
         if not path.with_stem(f"{plan.name}_selftest").exists():
             return f"{agreed}."
         if status := compiled.selftest():
@@ -127,7 +126,7 @@ def _check(plan: Plan, path: Path, tables: dict[str, Table]) -> str:
         return f"{agreed}, and its self-test passes."
 
 
-def _compare(plan: Plan, classifier: Classifier, tables: dict[str, Table]) -> str:
+def _compare(plan: Plan, classifier: Classifier, source: str, tables: dict[str, Table]) -> str:
     height = _VALUES_AT_ONCE // (len(plan.inputs) + 10)
     for kind, table in tables.items():
         for start in range(0, table.n_rows, height):
@@ -142,8 +141,21 @@ def _compare(plan: Plan, classifier: Classifier, tables: dict[str, Table]) -> st
                         f"    model:  {_answer_text(wanted)}\n"
                         f"    export: {_answer_text(got)}"
                     )
+    _find_thresholds(plan, source)
     counts = (f"{len(table):,} {kind}{'s' * (len(table) != 1)}" for kind, table in tables.items())
     return f"it agrees with the model on {' and '.join(counts)}"
+
+
+def _find_thresholds(plan: Plan, source: str) -> None:
+    """No row shows a change to a threshold that earlier rules hide, so look for each one in the text."""
+    numbers = map(float, re.findall(r"(?<![\w.])-?\d+(?:\.\d*)?(?:e[-+]?\d+)?", source))
+    for branch in plan.branches:
+        for threshold in (bound for test in branch.tests for bound in (test.at_least, test.below)):
+            if threshold is not None and threshold not in numbers:
+                raise BrokenExport(
+                    f"no row differs, but the threshold {number_text(threshold)} of rule {branch.number}, "
+                    "or one before it, was changed."
+                )
 
 
 def _compare_text(found: str, fresh: str) -> None:

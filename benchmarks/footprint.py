@@ -1,0 +1,192 @@
+"""Measure the exported C on microcontrollers, beside emlearn and m2cgen. Prints a Markdown table.
+
+    python benchmarks/footprint.py FOLDER
+
+FOLDER holds NAME.csv.gz files with the label in the column "class", and an index.json that gives each
+set's group. The peers export the smallest scikit-learn tree that is as accurate on the test rows as the
+rule list, or else the most accurate one. Each cost is given for our table (compact), our if/else chain,
+emlearn and m2cgen, in that order.
+"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import emlearn
+import m2cgen
+import numpy as np
+import pandas as pd
+import unicorn
+from elftools.elf.elffile import ELFFile
+from sklearn.model_selection import StratifiedKFold
+from sklearn.tree import DecisionTreeClassifier
+from unicorn import arm_const
+
+from hider_c import HiderClassifier, export
+from hider_c.codegen import c
+from hider_c.codegen.plan import make_plan
+from hider_c.codegen.vectors import edge_vectors
+from hider_c.codegen.verify import verify
+from hider_c.data.frames import select_inputs
+from hider_c.data.table import Table
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from codegen.boards import BOARDS, link_alone, run, run_selftest
+
+M0, AVR = BOARDS["Cortex-M0"], BOARDS["ATmega328P"]
+INPUT, OUTPUT, STACK_TOP, RETURN = 0x2000_0000, 0x2000_8000, 0x2001_0000, 0x1000
+# So many vectors fit an ATmega328P beside even the longest of these lists.
+VECTORS_AT_ONCE = 300
+
+
+def matching_tree(X, y, X_test, y_test, accuracy):
+    """Trees grown best first are prefixes of one another, so one fit gives the accuracy of every size."""
+    full = DecisionTreeClassifier(max_leaf_nodes=len(y), random_state=0).fit(X, y)
+    right = full.classes_[full.tree_.value[:, 0].argmax(axis=1)]
+    paths = full.decision_path(X_test).tocsc()
+    correct = np.zeros(len(y_test), dtype=bool)
+    scores = []
+    for node in range(full.tree_.node_count):
+        rows = paths.indices[paths.indptr[node] : paths.indptr[node + 1]]
+        correct[rows] = y_test[rows] == right[node]
+        scores.append(correct.mean())
+    scores = np.array(scores[2::2])
+    n_leaves = 2 + int(np.argmax(scores >= min(accuracy, scores.max())))
+    return DecisionTreeClassifier(max_leaf_nodes=n_leaves, random_state=0).fit(X, y)
+
+
+def flash(board, source, entry):
+    """Return text plus data, in bytes, or None if the code is too large to link."""
+    try:
+        image = link_alone(board, source, entry)
+    except RuntimeError as error:
+        if "region" not in str(error):
+            raise
+        return None
+    text, data = run(board.compiler[0].replace("gcc", "size"), image).splitlines()[1].split()[:2]
+    return int(text) + int(data)
+
+
+def most_instructions(source, entry, rows, arguments):
+    """Call a function on an emulated Cortex-M0 for each row, and count the longest call."""
+    cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB | unicorn.UC_MODE_MCLASS)
+    cpu.mem_map(0, 1 << 24)
+    cpu.mem_map(INPUT, STACK_TOP - INPUT)
+    with link_alone(M0, source, entry).open("rb") as stream:
+        image = ELFFile(stream)
+        for segment in image.iter_segments("PT_LOAD"):
+            cpu.mem_write(segment["p_vaddr"], segment.data())
+        start = image["e_entry"] | 1
+    counts = []
+
+    def count(*_):
+        counts[-1] += 1
+
+    cpu.hook_add(unicorn.UC_HOOK_CODE, count)
+    registers = (
+        arm_const.UC_ARM_REG_SP,
+        arm_const.UC_ARM_REG_LR,
+        arm_const.UC_ARM_REG_R0,
+        arm_const.UC_ARM_REG_R1,
+    )
+    for row in rows:
+        counts.append(0)
+        cpu.mem_write(INPUT, row.tobytes())
+        for register, value in zip(registers, (STACK_TOP, RETURN | 1, *arguments), strict=True):
+            cpu.reg_write(register, value)
+        cpu.emu_start(start, RETURN)
+    return max(counts)
+
+
+def costs(source, entry, rows, arguments):
+    return (
+        flash(M0, source, entry),
+        flash(AVR, source, entry),
+        most_instructions(source, entry, rows, arguments),
+    )
+
+
+def failing_targets(rules, plan, vectors, test, folder):
+    """Name the targets on which any answer differs from the library's."""
+    failing = set() if verify(rules, folder, test).passed else {"host"}
+    for name, board in BOARDS.items():
+        height = VECTORS_AT_ONCE if board is AVR else len(vectors)
+        for start in range(0, len(vectors), height):
+            piece = vectors.take(np.arange(start, min(start + height, len(vectors))))
+            (folder / "model_selftest.c").write_text(c.selftest(plan, piece))
+            if run_selftest(board, folder, "model"):
+                failing.add(name)
+    return failing
+
+
+def measure(frame, fold, folder):
+    """Return the cells that describe both models, then each cost for table, chain, emlearn and m2cgen."""
+    y = frame.pop("class").to_numpy(dtype=str)
+    train, test = list(StratifiedKFold(10, shuffle=True, random_state=0).split(frame, y))[fold]
+    rules = HiderClassifier().fit(frame.iloc[train], y[train]).rules_
+    accuracy = np.mean(rules.predict(frame.iloc[test]) == y[test])
+    X = pd.get_dummies(frame).to_numpy(dtype=np.float32)
+    tree = matching_tree(X[train], y[train], X[test], y[test], accuracy)
+
+    plan, vectors = make_plan(rules, "model"), edge_vectors(rules)
+    columns, n_rows = select_inputs(frame.iloc[test], rules.schema, rules.inputs)
+    test_rows = Table(rules.inputs, tuple(each.astype(np.float32) for each in columns), n_rows)
+    words = np.vstack([c.input_words(plan, each) for each in (vectors, test_rows)])
+    # On ARM an enum takes only the bytes that it needs, which for a category is two.
+    numbers, categories = np.hsplit(words, [len(plan.numbers)])
+    rows = np.hstack([numbers.copy().view(np.uint16), categories.astype(np.uint16)])
+    ours, failing = [], set()
+    for compact in True, False:
+        source = export(rules, "c", "model", folder, compact=compact)[1]
+        # A result of over four bytes takes the first register for its address, and may overwrite the inputs.
+        ours.append(costs(source, "model_classify", rows, (INPUT, INPUT)))
+        failing |= failing_targets(rules, plan, vectors, test_rows, folder)
+
+    # A training row from every leaf takes every path of the tree.
+    leaf_rows = X[train][np.unique(tree.apply(X[train]), return_index=True)[1]]
+    rows = np.vstack([leaf_rows, X[test]])
+    (folder / "emlearn.c").write_text(emlearn.convert(tree, method="inline", dtype="float").save(name="peer"))
+    (folder / "m2cgen.c").write_text(m2cgen.export_to_c(tree))
+    peers = [
+        costs(folder / "emlearn.c", "peer_predict", rows, (INPUT, X.shape[1])),
+        costs(folder / "m2cgen.c", "score", rows.astype(np.float64), (INPUT, OUTPUT)),
+    ]
+    cells = [
+        f"{rules.n_conditions} / {tree.get_n_leaves() - 1}",
+        f"{100 * accuracy:.1f} / {100 * tree.score(X[test], y[test]):.1f}",
+        ", ".join(sorted(failing)) or "none",
+    ]
+    return cells, list(zip(*ours, *peers, strict=True))
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--group", default="plant")
+    parser.add_argument("--fold", type=int, default=0, choices=range(10))
+    arguments = parser.parse_args()
+    np.seterr(all="warn", under="ignore")  # Importing emlearn turns these into errors.
+    index = json.loads((arguments.folder / "index.json").read_text())
+
+    print("| Set | Conditions / splits | Accuracy % | Mismatches | M0 flash | AVR flash | M0 instructions |")
+    print("|---|---|---|---|---|---|---|")
+    ratios = []
+    for name in (name for name, entry in index.items() if entry["group"] == arguments.group):
+        with TemporaryDirectory() as scratch:
+            frame = pd.read_csv(arguments.folder / f"{name}.csv.gz")
+            cells, figures = measure(frame, arguments.fold, Path(scratch))
+        ratios.append([np.divide(four[:2], min(filter(None, four[2:]))) for four in figures])
+        cells += [" / ".join(f"{each:,}" if each else "too large" for each in four) for four in figures]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    means = " | ".join(
+        f"**{table:.2f} / {chain:.2f}**" for table, chain in np.exp(np.log(ratios).mean(axis=0))
+    )
+    print(f"| Ours over the smaller peer, geometric mean | | | | {means} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -38,6 +38,12 @@ cdef class Natural:
             else:
                 self.free[self.offsets[index]] = gene_of(0, n_codes - 1, n_codes)
 
+    def blank(self, uint64_t label):
+        """Return the rule that gives every row a class."""
+        genome = np.array(<uint64_t[:self.genome_size]>self.free)
+        genome[self.label_at] = label
+        return genome
+
     def describe(self, const uint64_t[::1] genome not None):
         """Return a genome's class, and its tests as ``(attribute, at_least, below, codes, or_missing)``."""
         cdef Py_ssize_t index, code

@@ -60,6 +60,10 @@ cdef class Polisher:
     def rules(self):
         return np.asarray(self.genomes)[:self.n_rules], self.default
 
+    def errors(self):
+        self.trace(self.ees.everything)
+        return self.ees.weigh_all(self.ees.everything) - self.ees.weigh_all(self.right)
+
     def place_thresholds(self, bint moves):
         cdef Py_ssize_t position, index
         cdef uint64_t* genome

@@ -6,7 +6,7 @@ from libc.stdint cimport int64_t, uint64_t
 
 from hider_c._core.arena cimport Arena
 from hider_c._core.bits cimport copy_words, has_bit
-from hider_c._core.chance cimport random_below, random_share, random_word
+from hider_c._core.chance cimport random_below, random_share, random_word, scramble
 from hider_c._core.ees cimport Ees
 from hider_c._core.finder cimport Finder
 from hider_c._core.natural cimport Natural
@@ -20,6 +20,8 @@ cdef enum Change:
 
 cdef enum:
     POSITIONS_TRIED = 12
+    ARCHIVE_SIZE = 256
+    MEMO_SIZE = 8192
 
 
 cdef struct Proposal:
@@ -54,7 +56,9 @@ cdef class Refiner:
     cdef uint64_t* proposed
     cdef Py_ssize_t* first_proposal
     cdef bint appends, forced
-    cdef const uint64_t[:, ::1] donors
+    cdef uint64_t[:, ::1] archive
+    cdef uint64_t[::1] examined
+    cdef Py_ssize_t n_archived, next_class
     cdef double* K
     cdef readonly Py_ssize_t n_rules, n_comparisons, default
     cdef readonly double errors
@@ -65,8 +69,9 @@ cdef class Refiner:
         self.pricing, self.coding, self.ees, self.state = pricing, pricing.coding, pricing.coding.ees, seed
         self.K = &pricing.K[0]
         self.max_rules = self.max_comparisons = -1
-        self.donors = np.empty((0, self.coding.genome_size), dtype=np.uint64)
-        self.load(self.donors, self.ees.heaviest_class(self.ees.everything))
+        self.archive = np.empty((ARCHIVE_SIZE, self.coding.genome_size), dtype=np.uint64)
+        self.examined = np.zeros(MEMO_SIZE, dtype=np.uint64)
+        self.load(self.archive[:0], self.ees.heaviest_class(self.ees.everything))
 
     def load(self, const uint64_t[:, ::1] genomes not None, Py_ssize_t default):
         """Replace the list. The default rule has no genome."""
@@ -83,12 +88,6 @@ cdef class Refiner:
                 copy_words(self.rule(position), &genomes[position, 0], self.coding.genome_size)
             self.trace()
 
-    def offer(self, const uint64_t[:, ::1] genomes not None):
-        """Let the rules of other lists join the populations of later rounds."""
-        for position in range(genomes.shape[0]):
-            self.coding.check(genomes[position])
-        self.donors = genomes
-
     def rules(self):
         if self.n_rules == 0:
             return np.empty((0, self.coding.genome_size), dtype=np.uint64)
@@ -103,7 +102,7 @@ cdef class Refiner:
 
     def plan(self, Py_ssize_t n_new, double refit_share, Py_ssize_t n_grown, Py_ssize_t n_regrown, Py_ssize_t generations, bint appends=False):
         """Plan new rules from rows that are wrong, and a refit of some share of the present rules."""
-        cdef Py_ssize_t position, slot, word, n_words = self.ees.n_words, last = self.n_rules
+        cdef Py_ssize_t index, position, slot, word, n_words = self.ees.n_words, last = self.n_rules
         self.reserve(2 * last + max(0, n_new))
         self.round_arena = Arena()
         self.proposals = <Proposal*>self.round_arena.take(last + n_new, sizeof(Proposal))
@@ -113,8 +112,9 @@ cdef class Refiner:
         self.n_grown, self.n_regrown, self.generations, self.appends = n_grown, n_regrown, generations, appends
         for word in range(n_words):
             self.scratch[word] = self.reach[last * n_words + word] if appends else self.ees.everything[word] & ~self.right[word]
-        for _ in range(n_new):
-            slot = random_slot(self.ees, self.scratch, 0, n_words, &self.state)
+        for index in range(n_new):
+            # Every other rule starts from the next class in turn, or a rare one would never be drawn.
+            slot = self.slot_of_next_class() if index % 2 else random_slot(self.ees, self.scratch, 0, n_words, &self.state)
             if slot < 0:
                 break
             self.scratch[slot >> 6] ^= <uint64_t>1 << (slot & 63)
@@ -125,8 +125,8 @@ cdef class Refiner:
                 position = random_below(&self.state, position + 1)
             self.proposals[self.n_proposals] = Proposal(INSERT, position, slot, random_word(&self.state), 0, -1)
             self.n_proposals += 1
-        for position in range(last):
-            if random_share(&self.state) < refit_share:
+        for position in range(last if refit_share >= 0 else 0):
+            if self.has_changed(position) or random_share(&self.state) < refit_share:
                 self.proposals[self.n_proposals] = Proposal(REFIT, position, -1, random_word(&self.state), 0, -1)
                 self.n_proposals += 1
         return self.n_proposals
@@ -175,6 +175,43 @@ cdef class Refiner:
     cdef inline uint64_t* rule(self, Py_ssize_t position) noexcept nogil:
         return self.genomes + position * self.coding.genome_size
 
+    cdef Py_ssize_t slot_of_next_class(self) noexcept nogil:
+        cdef Py_ssize_t slot = -1
+        cdef const Py_ssize_t* starts = self.ees.class_starts
+        for _ in range(self.ees.n_classes):
+            self.next_class = (self.next_class + 1) % self.ees.n_classes
+            slot = random_slot(self.ees, self.scratch, starts[self.next_class], starts[self.next_class + 1], &self.state)
+            if slot >= 0:
+                break
+        return slot
+
+    cdef bint has_changed(self, Py_ssize_t position) noexcept nogil:
+        """Say whether the rows that a rule answers, or their fate without it, are new since its last refit."""
+        cdef Py_ssize_t word, n_words = self.ees.n_words
+        cdef const uint64_t* reach = self.reach + position * n_words
+        cdef uint64_t* answered = self.scratch + n_words
+        cdef uint64_t mark = self.rule(position)[self.coding.label_at]
+        for word in range(n_words):
+            answered[word] = reach[word] ^ reach[n_words + word]
+        mark = scramble(scramble(mark) + self.ees.weigh_all(answered))
+        mark = scramble(mark + self.ees.weigh(answered, self.right + (position + 1) * n_words, self.ees.weights, n_words))
+        if self.examined[mark % MEMO_SIZE] == mark:
+            return False
+        self.examined[mark % MEMO_SIZE] = mark
+        return True
+
+    cdef Py_ssize_t gather_relatives(self, Finder finder, uint64_t label, Py_ssize_t most) noexcept nogil:
+        """Put rules of a class, from this list and from earlier proposals, into a finder's population."""
+        cdef Py_ssize_t n_known = self.n_rules + min(self.n_archived, <Py_ssize_t>ARCHIVE_SIZE), n_given = 0, drawn
+        cdef const uint64_t* relative
+        for _ in range(min(n_known, most * self.ees.n_classes)):
+            drawn = random_below(&finder.state, n_known)
+            relative = self.rule(drawn) if drawn < self.n_rules else &self.archive[drawn - self.n_rules, 0]
+            if relative[self.coding.label_at] == label and n_given < most:
+                n_given += 1
+                copy_words(finder.genomes + n_given * self.coding.genome_size, relative, self.coding.genome_size)
+        return n_given
+
     cdef void trace(self) noexcept nogil:
         """Work out ``reach`` and ``right`` for every position, and pick the default class."""
         cdef Py_ssize_t position, word, label, n_words = self.ees.n_words, last = self.n_rules
@@ -205,7 +242,6 @@ cdef class Refiner:
     cdef void work_out(self, Proposal* proposal, uint64_t* genome, Finder finder) noexcept nogil:
         cdef Py_ssize_t n_words = self.ees.n_words, position = proposal.position, better, word, label, n_given = 0, length = self.coding.genome_size
         cdef double before = 0, gain
-        cdef const uint64_t* donor
         finder.state = proposal.state
         finder.room = -1 if self.max_comparisons < 0 else max(0, self.max_comparisons - self.n_comparisons)
         if proposal.change == REFIT:
@@ -216,15 +252,10 @@ cdef class Refiner:
             genome[self.coding.label_at] = self.ees.labels[proposal.slot >> 6]
         label = genome[self.coding.label_at]
         self.aim(finder, label, position, position + (proposal.change == REFIT))
-        if self.donors.shape[0]:
-            for _ in range(<Py_ssize_t>self.K[16]):
-                donor = &self.donors[random_below(&finder.state, self.donors.shape[0]), 0]
-                if donor[self.coding.label_at] == <uint64_t>label and n_given + max(self.n_grown, self.n_regrown) + 1 < finder.max_size:
-                    n_given += 1
-                    copy_words(finder.genomes + n_given * length, donor, length)
+        n_given = self.gather_relatives(finder, label, min(<Py_ssize_t>self.K[16], finder.max_size - 1 - max(self.n_grown, self.n_regrown))) if self.generations else 0
         if proposal.change == REFIT:
             before = finder.evaluate(genome)
-            proposal.profit = finder.search(genome, -1, self.n_regrown, n_given, self.generations if self.n_regrown else 0) - before
+            proposal.profit = finder.search(genome, -1, self.n_regrown, n_given, self.generations) - before
             if proposal.profit <= 1:
                 copy_words(genome, self.rule(position), length)
                 better = self.best_position(genome, position, position, finder, &gain)
@@ -269,6 +300,9 @@ cdef class Refiner:
             self.first_proposal[index] = -1
         for index in range(self.n_proposals):
             proposal = &self.proposals[index]
+            if proposal.change == INSERT or proposal.change == REFIT:
+                copy_words(&self.archive[self.n_archived % ARCHIVE_SIZE, 0], self.proposed + index * self.coding.genome_size, self.coding.genome_size)
+                self.n_archived += 1
             if proposal.change == NOTHING or (proposal.profit <= 0 and not self.forced):
                 continue
             if proposal.change == INSERT:

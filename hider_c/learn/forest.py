@@ -1,5 +1,6 @@
 """The random forest: a teacher for small tables, and a yardstick for rule lists."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +40,7 @@ def grow_forest(
 ) -> Forest:
     nursery, n_rows = Nursery(examples), len(examples)
     n_tried, total = round(len(examples.values) ** 0.5), examples.weights.sum()
-    n_draws = int(np.clip(round(total), n_rows, 1e9))
+    n_draws = math.ceil(0.65 * np.clip(total, n_rows, 1e9))
 
     def grow(index: int) -> tuple[Tree, NDArray[np.bool_]]:
         random = np.random.default_rng([seed, index])

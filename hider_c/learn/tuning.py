@@ -70,3 +70,53 @@ T: dict[str, float] = {
 }
 T.update(s_indep=0, s_jc=0, boot=1, mf=1, ratio=0, s_own=0, s_nb=0, s_ridge=0.1, s_bal=0, s_max=1200)
 T.update(g_fac=0.8, smooth=1, s_kicks=5, s_rows=10000, trees=40, kicks=4)
+T.update(
+    s_alpha=0.35,
+    s_swap=0.2,
+    s_same=0.85,
+    s_pow=3,
+    trees=50,
+    s_rows=6000,
+    s_kicks=8,
+    boot=0.65,
+    warm=1,
+    kpow=1.5,
+    mf=1.1,
+)
+T.update(
+    floor=0,
+    cgreed=0.5,
+    ctol=0,
+    refit=0.2,
+    l_kicks=8,
+    kick_refit=0.2,
+    l_refit=0.5,
+    l_step=1.3,
+    batch=8,
+    batch_k=1,
+    batch_share=0.4,
+    s_sharp=4,
+    max_cuts=62,
+    cut_k=2,
+    usd_share=0.33,
+    p_kicks=4,
+    s_floor=0.3,
+    donors=3,
+    kicks=0,
+    cut_sample=1024,
+    s_alpha=0.4,
+)
+T.update(
+    try_share=0.65,
+    gens=4,
+    drop=0.7,
+    greed=0,
+    early=0,
+    cgreed=0.3,
+    stop=1.5,
+    grown=1,
+    cover_price=0.7,
+    usd_share=0.25,
+    floor=3e-6,
+    refit=0.1,
+)

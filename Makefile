@@ -1,0 +1,34 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+BUILD_INPUTS := pyproject.toml setup.py $(wildcard hider_c/_core/*.pyx hider_c/_core/*.pxd hider_c/_core/*.h)
+
+.PHONY: demo test lint clean
+
+demo: $(VENV)/.built
+	$(BIN)/python examples/acid_plant/demo.py
+
+test: $(VENV)/.test
+	$(BIN)/python -m pytest -n auto $(PYTEST_ARGS)
+
+lint: $(VENV)/.test $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint hider_c/_core
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest hider_c._core --mypy-config-file pyproject.toml --allowlist .ci/stubtest-allowlist
+	$(BIN)/lint-imports
+
+clean:
+	rm -rf $(VENV) build dist out *.egg-info hider_c/_core/*.so
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.built: $(BUILD_INPUTS) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(BUILD_INPUTS) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@ $(VENV)/.built

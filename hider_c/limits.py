@@ -9,8 +9,9 @@ MAX_MODEL_BYTES = 256 * 2**20
 
 # Cells held in memory at once. A file that is read in pieces may have any number.
 MAX_CELLS = 1_000_000_000
-MAX_SHEET_CELLS = 50_000_000
 
-# A compressed file may grow this many times, or to the free size if that is more.
+# A compressed file may grow this many times, or to the free size if that is more. So may a sheet, from
+# the cells that are filled to the cells that it spans.
 MAX_EXPANSION = 200
 FREE_EXPANDED_BYTES = 8 * 2**20
+FREE_SHEET_CELLS = 5_000_000

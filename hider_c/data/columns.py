@@ -51,7 +51,7 @@ class Typist:
 
     def holds_numbers(self, cells: Cells, unit: str) -> bool:
         """Whether these are readings, perhaps with stray words among them, and not names."""
-        is_number = np.array([words.number(text, unit) is not None for text in cells.texts], dtype=bool)
+        is_number = np.array([words.is_number(text, unit) for text in cells.texts], dtype=bool)
         is_word = ~is_number
         is_word[is_word] = [not self.is_missing_reading(text) for text in cells.texts[is_word]]
         if not is_word.any() and (is_number.any() or all(map(self._is_missing_name, cells.texts))):
@@ -67,8 +67,9 @@ class Typist:
         """Return the readings, with NaN for each that failed."""
         numbers = cells.filled_numbers()
         if cells.codes is not None:
-            from_texts = cells.spread(self._numbers_in_texts(name, cells, unit), np.nan)
-            numbers = np.where(cells.codes >= 0, from_texts, numbers)
+            in_texts = self._numbers_in_texts(name, cells, unit)
+            if not np.isnan(in_texts).all():
+                numbers = np.fmax(cells.spread(in_texts, np.nan), numbers)
         for marker in self._missing_numbers:
             marked = narrowed(numbers) == marker
             self._count("missing readings", name, category_text(marker), np.count_nonzero(marked))
@@ -144,9 +145,10 @@ class Typist:
             elif self._lenient:
                 self._count("cells that are not numbers, and count as failed", name, words.clean(text), count)
             else:
+                word, place = quoted(words.clean(text)), self.place(name, cells, code)
                 raise InputError(
-                    f"{self.place(name, cells, code)}: {quoted(words.clean(text))} is not a number, but others "
-                    f"in this column are.\n  If it marks a failed reading, add: --missing {quoted(words.clean(text))}\n"
+                    f"{place}: {word} is not a number, but others in this column are.\n"
+                    f"  If it marks a failed reading, add: --missing {word}\n"
                     f"  If the column holds categories, add: --categorical {quoted(name)}"
                 )
         return np.array(values, dtype=np.float64)
@@ -165,7 +167,8 @@ class Typist:
         other = "." if written == "," else ","
         raise InputError(
             f'{self.place(name, cells, code)}: in {quoted(cells.texts[code])}, the "{written}" could mark '
-            f'decimals or thousands.\n  For decimals, add --decimal "{written}". For thousands, add --decimal "{other}".'
+            f"decimals or thousands.\n"
+            f'  For decimals, add --decimal "{written}". For thousands, add --decimal "{other}".'
         )
 
     def _names(
@@ -175,7 +178,8 @@ class Typist:
         exact = {words.clean(each): each for each in known or ()}
         keys = Counter(self._key(each) for each in exact)
         by_key = {key: each for text, each in exact.items() if keys[key := self._key(text)] == 1}
-        names, first_texts = {}, {}
+        names: dict[str, str] = {}
+        first_texts: dict[str, str] = {}
         for text in sorted(counts, key=lambda text: (-counts[text], len(text), text)):
             if text in exact:
                 names[text] = exact[text]
@@ -224,6 +228,6 @@ def _as_texts(cells: Cells) -> Cells:
 
 def _too_many_categories(name: str, count: int) -> InputError:
     return InputError(
-        f"column {quoted(name)}: there are {count:,} categories, and the limit is {limits.MAX_CATEGORIES:,}.\n"
-        f"  If it is an id or a remark, add: --ignore {quoted(name)}"
+        f"column {quoted(name)}: there are {count:,} categories, and the limit is "
+        f"{limits.MAX_CATEGORIES:,}.\n  If it is an id or a remark, add: --ignore {quoted(name)}"
     )

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hider_c.data import long, time_column
-from hider_c.data.columns import Typist, listed, narrowed
+from hider_c.data.columns import Typist, listed
 from hider_c.data.options import DEFAULT_MAX_AGE, ReadOptions, seconds
-from hider_c.data.source import Cells, Kind, Names, Piece, Source, check_size, check_width
+from hider_c.data.source import Cells, Collector, Kind, Names, Piece, Source, check_size, check_width
 from hider_c.data.times import Instants
 from hider_c.errors import InputError, quoted
 
@@ -47,15 +47,21 @@ class Wide:
 
     def read_all(self, kinds: Mapping[int, Kind]) -> Piece:
         times = {index: time_column.kind(self.sample[index]) for index in self.time}
-        parts: dict[int, list[Cells]] = {}
+        columns: dict[int, Collector] = {}
         lines, n_rows = [], 0
         for piece in self._pieces({**kinds, **times}):
             lines.append(next(iter(piece.values())).lines)
             check_size(n_rows := n_rows + len(lines[-1]), len(piece))
             for index, cells in piece.items():
-                parts.setdefault(index, []).append(cells if index in times else _compact(cells))
+                if index not in columns:
+                    # Times, and ids or codes past float32's whole numbers, need every digit.
+                    is_exact = (
+                        index in times or (abs(cells.filled_numbers()[:100]) >= _LARGEST_EXACT_COUNT).any()
+                    )
+                    columns[index] = Collector(np.float64 if is_exact else np.float32)
+                columns[index].add(cells)
         every_line = np.concatenate(lines)
-        return {index: Cells.joined(parts.pop(index), every_line) for index in list(parts)}
+        return {index: columns.pop(index).joined(every_line) for index in list(columns)}
 
     def read_times(self, piece: Piece, series: NDArray[Any] | None = None) -> Instants:
         columns = [(self.names.names[index], piece[index]) for index in self.time]
@@ -115,8 +121,8 @@ class Long:
         self._time_cells = [whole[index] for index in time]
         self._notices, self._too_old = source.notices, dict.fromkeys(range(len(self._columns)), 0)
         self._notices.append(
-            f"This is a long export: {len(series):,} readings of {len(tags):,} tags at {len(self._pivot.times):,} "
-            f"times. A good reading is held for up to {self._max_age}."
+            f"This is a long export: {len(series):,} readings of {len(tags):,} tags at "
+            f"{len(self._pivot.times):,} times. A good reading is held for up to {self._max_age}."
         )
         if roles.quality is not None and not good.all():
             self._notices.append(long.quality_notice(source.names[roles.quality], whole[roles.quality], good))
@@ -173,7 +179,7 @@ def arranged(
     names = Names(source.names)
     spoken_for = [
         *([] if target is None else [target]),
-        *(options.keep + options.categorical if inputs is None else inputs),
+        *([*options.keep, *options.categorical] if inputs is None else inputs),
     ]
     found = time_column.find(
         source, options.time, time, {index for name in spoken_for for index in names.matches(name)}
@@ -187,10 +193,3 @@ def arranged(
             stamps = list(zip(*(source.sample[index] for index in found), strict=False))
             is_long = target is None or not names.matches(target) or len(set(stamps)) <= 0.6 * len(stamps)
     return Long(source, found, typist, options, target) if is_long else Wide(source, found, typist, options)
-
-
-def _compact(cells: Cells) -> Cells:
-    """Halve the memory of a column's numbers, unless they may be ids or codes that need every digit."""
-    if cells.numbers is None or abs(cells.numbers[0]) >= _LARGEST_EXACT_COUNT:
-        return cells
-    return cells._replace(numbers=narrowed(cells.numbers))

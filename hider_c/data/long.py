@@ -77,7 +77,13 @@ def good_rows(name: str, cells: Cells, given: Collection[str]) -> NDArray[np.boo
         text = words.fold(words.spelling(text, ","))
         return text in good_texts if given else bool(_GOOD_WORD.fullmatch(text)) or text in map(str, codes)
 
-    return cells.spread(np.array(list(map(is_good, cells.texts)), dtype=bool), is_good(""))
+    good = cells.spread(np.array(list(map(is_good, cells.texts)), dtype=bool), is_good(""))
+    if len(cells.texts) and not good.any() and not all(map(words.is_status, cells.texts)):
+        raise InputError(
+            f"column {quoted(name)}: no reading has a quality that is known to be good.\n"
+            f"  Name the good one, as in: --good-quality {quoted(cells.texts[cells.counts().argmax()])}"
+        )
+    return good
 
 
 def quality_notice(name: str, cells: Cells, good: NDArray[np.bool_]) -> str:

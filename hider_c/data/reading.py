@@ -107,8 +107,7 @@ class _Reader:
         categorical = coded | export.declared_categorical
         candidates = self._candidates(kept | coded)
         units = {
-            index: export.units.get(index) or words.shared_unit(export.sample[index][:20])
-            for index in candidates
+            index: export.units.get(index) or words.shared_unit(export.sample[index]) for index in candidates
         }
         kinds: dict[int, Kind] = {
             index: "text"
@@ -217,7 +216,7 @@ class _Reader:
 
     def _starts_with_numbers(self, index: int, unit: str) -> bool:
         texts = self._export.sample[index]
-        if texts and all(map(words.number, texts[:12])):
+        if texts and all(map(words.is_number, texts[:12])):
             return True
         return self._typist.holds_numbers(
             Cells.of_texts(np.arange(len(texts)), np.array(texts, dtype=object)), unit
@@ -238,6 +237,8 @@ class _Reader:
             raise InputError(
                 f"column {quoted(name)}: no row has a label. Fill in the labels, or name another column."
             )
+        if known is None and len(set(map(str.casefold, classes))) < len(classes):
+            self._notices.append(f"Some labels in {quoted(name)} differ only in case, and are kept apart.")
         if labels.min() >= 0:
             return labels, classes, None
         rows = np.flatnonzero(labels >= 0)
@@ -252,14 +253,15 @@ class _Reader:
             index = self._export.names.find(column.name, "for the model to read")
             if index in inputs or index == self._target or index in self._export.time:
                 raise InputError(
-                    f"column {quoted(self._names[index])} cannot serve twice, and the model reads {quoted(column.name)}. "
-                    "Give each input a column of its own."
+                    f"column {quoted(self._names[index])} cannot serve twice, and the model reads "
+                    f"{quoted(column.name)}. Give each input a column of its own."
                 )
             inputs[index] = column
             unit = self._export.units.get(index)
             if isinstance(column, NumericColumn) and unit and column.unit not in ("", unit):
                 self._notices.append(
-                    f"Column {quoted(column.name)} is in {quoted(unit)} here, but was in {quoted(column.unit)} in training."
+                    f"Column {quoted(column.name)} is in {quoted(unit)} here, but was in "
+                    f"{quoted(column.unit)} in training."
                 )
         renamed = [
             f"{quoted(self._names[index])} as {quoted(each.name)}"

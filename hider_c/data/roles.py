@@ -57,8 +57,9 @@ def check_classes(name: str, classes: Sequence[str], n_rows: int, *, is_categori
         )
         if len(classes) > most:
             raise InputError(
-                f"{place}: the target is continuous, with {len(classes):,} different numbers in {n_rows:,} rows, "
-                "but rules give classes.\n  Add a column that names ranges, such as low and high, and use that.\n"
+                f"{place}: the target is continuous, with {len(classes):,} different numbers in "
+                f"{n_rows:,} rows, but rules give classes.\n"
+                "  Add a column that names ranges, such as low and high, and use that.\n"
                 f"  If the numbers are codes for classes, add: --categorical {quoted(name)}"
             )
     if len(classes) > limits.MAX_CLASSES:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from hider_c import limits
@@ -43,25 +44,7 @@ class Cells(NamedTuple):
 
     @classmethod
     def of_texts(cls, lines: NDArray[Any], texts: Any) -> Cells:
-        import pandas as pd
-
-        codes, distinct = pd.factorize(texts)
-        return cls(lines, None, codes.astype(np.int32), np.asarray(distinct, dtype=object))
-
-    @classmethod
-    def joined(cls, parts: Sequence[Cells], lines: NDArray[Any]) -> Cells:
-        numbers = None
-        if any(part.numbers is not None for part in parts):
-            numbers = np.concatenate([part.filled_numbers() for part in parts])
-        if all(part.codes is None for part in parts):
-            return cls(lines, numbers)
-        texts = np.concatenate([part.texts for part in parts if part.codes is not None])
-        renumbered = np.arange(len(texts), dtype=np.int32)
-        if texts.dtype == object:
-            _, _, renumbered, texts = cls.of_texts(lines, texts)  # type: ignore[assignment]
-        lookups = np.split(renumbered, np.cumsum([len(part.texts) for part in parts[:-1]], dtype=np.intp))
-        codes = [part.spread(lookup, -1) for part, lookup in zip(parts, lookups, strict=True)]
-        return cls(lines, numbers, np.concatenate(codes), texts)
+        return cls(lines, None, *_factorized(texts))
 
     def filled_numbers(self) -> NDArray[Any]:
         return np.full(len(self.lines), np.nan, dtype=np.float32) if self.numbers is None else self.numbers
@@ -93,6 +76,50 @@ class Cells(NamedTuple):
 
 
 Piece = dict[int, Cells]
+
+
+class Collector:
+    """Joins the pieces of one column as they come, so that its numbers are not all held twice."""
+
+    def __init__(self, number_type: type[np.floating[Any]]) -> None:
+        self._numbers = np.empty(0, dtype=number_type)
+        self._n_rows = self._n_numbers = 0
+        self._with_text: list[tuple[int, Cells]] = []
+
+    def add(self, cells: Cells) -> None:
+        if cells.numbers is not None:
+            self._extend(self._n_rows + len(cells.lines))
+            with np.errstate(over="ignore"):
+                self._numbers[self._n_rows : self._n_numbers] = cells.numbers
+        if cells.codes is not None:
+            self._with_text.append((self._n_rows, cells._replace(numbers=None)))
+        self._n_rows += len(cells.lines)
+
+    def joined(self, lines: NDArray[Any]) -> Cells:
+        numbers = None
+        if self._n_numbers:
+            self._extend(self._n_rows)
+            numbers = self._numbers[: self._n_rows]
+        if not self._with_text:
+            return Cells(lines, numbers)
+        texts = np.concatenate([part.texts for _, part in self._with_text])
+        if texts.dtype != object:
+            return Cells(lines, numbers, np.arange(len(texts), dtype=np.int32), texts)
+        renumbered, texts = _factorized(texts)
+        codes = np.full(len(lines), -1, dtype=np.int32)
+        for start, part in self._with_text:
+            codes[start : start + len(part.lines)] = part.spread(renumbered[: len(part.texts)], -1)
+            renumbered = renumbered[len(part.texts) :]
+        return Cells(lines, numbers, codes, texts)
+
+    def _extend(self, n_numbers: int) -> None:
+        if n_numbers > len(self._numbers):
+            # Spare room costs no memory until it is written to.
+            larger = np.empty(3 * n_numbers, dtype=self._numbers.dtype)
+            larger[: self._n_numbers] = self._numbers[: self._n_numbers]
+            self._numbers = larger
+        self._numbers[self._n_numbers : self._n_rows] = np.nan
+        self._n_numbers = n_numbers
 
 
 @dataclass
@@ -150,7 +177,7 @@ class Names:
         return found[0]
 
     def _header_hint(self) -> str:
-        if self.noun != "column" or not any(map(words.number, self.names)):
+        if self.noun != "column" or not any(map(words.is_number, self.names)):
             return ""
         return "\n  If no line names the columns, add --header-line 0, and they are called x0, x1 and so on."
 
@@ -190,3 +217,8 @@ def check_cell_length(length: int, place: str) -> None:
             f"{place}: a cell has {length:,} characters, and the limit is {limits.MAX_CELL_LENGTH:,}. "
             "Shorten it."
         )
+
+
+def _factorized(texts: Any) -> tuple[NDArray[np.int32], NDArray[np.object_]]:
+    codes, distinct = pd.factorize(texts)
+    return codes.astype(np.int32), np.array(list(map(str, distinct.tolist())), dtype=object)

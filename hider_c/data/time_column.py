@@ -116,11 +116,11 @@ def _named(name: str) -> re.Match[str] | None:
 
 def _is_counted(sample: Sequence[str]) -> bool:
     first = [text for text in sample[:5] if not words.is_status(text)]
-    return 2 * sum(words.number(text) is not None for text in first) > len(first)
+    return 2 * sum(words.is_number(text) for text in first) > len(first)
 
 
 def _shape(name: str, sample: Sequence[str]) -> Shape | None:
-    if _is_counted(sample) and (named := _named(name)):
+    if (named := _named(name)) and _is_counted(sample):
         numbers = np.array([each.point or each.comma or 0 for text in sample if (each := words.number(text))])
         is_calendar = _calendar_scale(numbers, named) is not None
         # A time that rises and falls, such as a time to cure, is a measurement.
@@ -152,7 +152,7 @@ def _calendar_scale(numbers: NDArray[Any], named: re.Match[str] | None) -> tuple
     for per_second in (1, 1e3, 1e6, 1e9):
         if 3e8 * per_second < low <= high < 4e9 * per_second:
             return 0, SECOND / per_second
-    if 19_000_101 <= low <= high <= 21_001_231 and not (numbers % 1).any():
+    if any(1900 * size < low <= high < 2101 * size for size in (1e4, 1e10)) and not (numbers % 1).any():
         return 0, 0
     is_serial = 30_000 < low <= high < 70_000 and not (named and named["unit"])
     is_serial = is_serial and (
@@ -187,7 +187,7 @@ def _counted(name: str, numbers: NDArray[Any]) -> Instants:
         unit = named["unit"] if named else None
         origin, scale = _calendar_scale(numbers, named) or (0, SECONDS[unit or "s"] * SECOND)
         if not scale:
-            written = np.strings.add(numbers.astype(np.int64).astype("S8"), b"T0000")
+            written = (numbers * (1e6 if numbers[0] < 1e8 else 1)).astype(np.int64).astype("S14")
             instants[known] = times.readings(written, "ymd")["ymd"]
         else:
             # Day numbers are written with too few digits to hold microseconds.
@@ -206,11 +206,13 @@ def _likeliest(readings: dict[DateOrder, Instants], name: str, cells: Cells, typ
     }
     best, second = sorted(gaps, key=gaps.__getitem__)[:2]
     example = quoted(_text(cells.texts[0]))
-    # Within one day the order changes nothing. A log that runs through midnight does not leap a month there.
-    if gaps[best] >= DAY // 2 and gaps[second] >= DAY:
+    # Within one day the order changes nothing. A log that runs through midnight does not leap a month there,
+    # and a daily one does not leap a year.
+    if gaps[best] >= DAY // 2 and DAY <= gaps[second] < 100 * gaps[best]:
         raise InputError(
-            f"{typist.place(name, cells, 0)}: dates such as {example} can be read in more than one order, and the "
-            f"rows' order in time depends on it.\n  Add {' or '.join(f'--date-order {each}' for each in readings)}."
+            f"{typist.place(name, cells, 0)}: dates such as {example} can be read in more than one order, "
+            "and the rows' order in time depends on it.\n"
+            f"  Add {' or '.join(f'--date-order {each}' for each in readings)}."
         )
     typist.notices.append(
         f"Read dates such as {example} in the order {best}. If that is wrong, add --date-order {second}."

@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from hider_c.data.options import DateOrder
@@ -25,17 +26,26 @@ DAY = 24 * HOUR
 
 LONGEST_TIME = 48
 
-_DATE = (
-    rb"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:"
-    rb"(?P<first>0000|00?)(?P<mark>[-/.]) ?(?P<second>00?)(?P=mark) ?(?P<third>0000|00?)\.?"
-    rb"|(?P<before>0000|00?)?[-/. ]*(?P<month>[a-z\x80-\xff]{3,10})[-/. ]*(?:(?P<day>00?),? )?(?P<after>0000|00?)"
-    rb"|(?P<compact>0{8})(?=[t _]0))"
+_SHAPE = re.compile(
+    rb"""\s*
+    (?P<date>
+        (?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?[ ])?
+        (?: (?P<first>0000|00?)(?P<mark>[-/.])[ ]?(?P<second>00?)(?P=mark)[ ]?(?P<third>0000|00?)\.?
+          | (?P<before>0000|00?)?[-/. ]*(?P<month>[a-z\x80-\xff]{3,10})[-/. ]*
+            (?:(?P<day>00?),?[ ])?(?P<after>0000|00?)
+          | (?P<compact>0{8})(?=[t _]0|0{6})
+        )
+    )?
+    (?P<clock>
+        (?(date)(?:[t_]|,?[ ]+(?:-[ ])?|(?<=0{8})))
+        (?P<hours>00?)(?::|\.(?=00\.)|(?<=0{8}[t _]00)|(?<=0{10}))(?P<minutes>00)
+        (?:[:.]?(?P<seconds>00)(?:[.,:](?P<fraction>0{1,9}))?)?
+        [ ]?(?P<half>[ap]\.?m\.?)?
+        [ ]?(?:z|utc|[a-z]{1,3}[tz])?
+        [ ]?(?:(?P<sign>[-+])(?P<zone_hours>00?):?(?P<zone_minutes>00)?)?
+    )?\s*""",
+    re.VERBOSE,
 )
-_CLOCK = (
-    rb"(?P<hours>00?)(?:[:.](?=00[:.])|:|(?<=0{8}[t _]00))(?P<minutes>00)(?:[:.]?(?P<seconds>00)(?:[.,:](?P<fraction>0{1,9}))?)?"
-    rb" ?(?P<half>[ap]\.?m\.?)? ?(?:z|utc|gmt|[a-z]{1,3}[tz])? ?(?:(?P<sign>[-+])(?P<zone_hours>00?):?(?P<zone_minutes>00)?)?"
-)
-_SHAPE = re.compile(rb"\s*(?P<date>%s)?(?:(?(date)(?:[t_]|,? +(?:- )?))(?P<clock>%s))?\s*" % (_DATE, _CLOCK))
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _MONTH_NAMES = "jan ene,feb,mar mrz mä,apr abr,may mai,jun,jul,aug ago,sep,oct okt,nov,dec dez dic"
 _MONTHS = {
@@ -65,8 +75,6 @@ def readings(texts: NDArray[Any], order: DateOrder | None) -> dict[DateOrder, In
 
     Orders that give the same times are given once. A time of day alone falls on the first day of 1970.
     """
-    import pandas as pd
-
     dates, clocks = np.full(len(texts), _UNREADABLE, dtype=np.int64), np.zeros(len(texts), dtype=np.int64)
     for start in range(0, len(texts), _ROWS_AT_ONCE):
         part = slice(start, start + _ROWS_AT_ONCE)
@@ -141,8 +149,6 @@ def _match(shape: bytes) -> re.Match[bytes] | None:
 
 
 def _read_fields(texts: NDArray[Any], dates: Instants, clocks: Instants) -> None:
-    import pandas as pd
-
     if texts.dtype == object:
         texts = np.array([text.encode()[:LONGEST_TIME] for text in texts], dtype=bytes)
     shapes = np.frombuffer(texts.tobytes().translate(_DIGITS_AS_ZERO), dtype=texts.dtype)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from hider_c.data.schema import category_text
@@ -23,6 +24,7 @@ _NUMBER = re.compile(
     r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|[1-9]\d{0,2}(?:[, ']\d{3})+(?:\.\d*)?|inf(?:inity)?)",
     re.ASCII | re.IGNORECASE,
 )
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:\.([0-9]+))?")
 _NEGATIVE = re.compile(r"\(([\d., ]+)\)|([\d., ]+)-")
 # 2A may be the name of a line, so a unit of letters needs a space or decimals before it.
 _WITH_UNIT = re.compile(
@@ -32,6 +34,7 @@ _DECIMAL_CODE = re.compile(r"[+-]?\d{1,15}(?:[.,]\d{1,15}(?:[eE][+-]?\d\d?)?|[eE
 _OTHER_MARK = str.maketrans(".,", ",.")
 _LOOKALIKES = str.maketrans("\u2212\u2013\u2018\u2019", "--''")
 _LONGEST_NUMBER = 400
+_ENOUGH_PROOFS = 50
 
 
 class Number(NamedTuple):
@@ -72,6 +75,8 @@ def is_failure(text: str) -> bool:
 
 def is_status(text: str) -> bool:
     """Whether the text is a failed reading when it stands among numbers."""
+    if text[:1].isdigit() and "#" not in text:
+        return False
     return is_failure(text) or bool(_STATES_OR_FAILURES.fullmatch(fold(text)))
 
 
@@ -79,6 +84,8 @@ def number(text: str, unit: str = "") -> Number | None:
     """Read a number as people and spreadsheets write it, with ``unit`` beside it or not."""
     if len(text) > _LONGEST_NUMBER:
         return None
+    if (plain := _PLAIN_NUMBER.fullmatch(text)) and len(plain[1] or "") != 3:
+        return Number(float(text), None if plain[1] else float(text))
     if unit:
         text = clean(text)
         text = text.replace(unit, "", 1) if unit in "$€£¥" else text.removesuffix(unit)
@@ -90,9 +97,15 @@ def number(text: str, unit: str = "") -> Number | None:
     return found
 
 
-def shared_unit(texts: Iterable[str]) -> str:
-    """Return the unit that is typed beside the numbers of a column, if nearly all have the same one."""
-    present = {clean(text) for text in texts if not is_status(text)}
+def is_number(text: str, unit: str = "") -> bool:
+    return len(text) <= _LONGEST_NUMBER and bool(_PLAIN_NUMBER.fullmatch(text) or number(text, unit))
+
+
+def shared_unit(texts: Sequence[str]) -> str:
+    """Return the unit that is typed beside the first numbers of a column, if nearly all have it."""
+    if all(map(_PLAIN_NUMBER.fullmatch, texts[:3])):
+        return ""
+    present = {clean(text) for text in texts[:20] if not is_status(text)}
     units = [match[match.lastindex or 0] for text in present if (match := _WITH_UNIT.fullmatch(text[:80]))]
     unit = sorted(units)[len(units) // 2] if units else ""
     return unit if units.count(unit) > 0.7 * len(present) else ""
@@ -100,14 +113,16 @@ def shared_unit(texts: Iterable[str]) -> str:
 
 def decimal_mark(columns: Iterable[Sequence[str]]) -> str | None:
     """Return the decimal mark that most cells prove, counting only columns that are mostly numbers."""
-    marks: list[str | None] = []
+    marks: list[str] = []
     for texts in columns:
-        unit = shared_unit(texts[:10])
-        numbers = [found for text in texts if (found := number(text, unit))]
-        if 2 * len(numbers) > len(texts):
-            marks += [found.mark for found in numbers]
-    points, commas = marks.count("."), marks.count(",")
-    return "." if points > commas else "," if commas > points else None
+        unit = shared_unit(texts)
+        first = [text for text in texts[:10] if not is_status(text)]
+        if 2 * sum(is_number(text, unit) for text in first) >= len(first):
+            numbers = (number(text, unit) for text in texts if "." in text or "," in text)
+            marks += islice((each.mark for each in numbers if each and each.mark), _ENOUGH_PROOFS // 5)
+        if abs(marks.count(".") - marks.count(",")) >= _ENOUGH_PROOFS:
+            break
+    return None if marks.count(".") == marks.count(",") else max(".,", key=marks.count)
 
 
 def spelling(text: str, decimal: str | None) -> str:

@@ -29,15 +29,18 @@ def open_source(path: Path, options: ReadOptions, wanted: Collection[str]) -> It
 
             yield read_parquet(stream)
             return
-        blocks = streams.text_blocks(stream, options.encoding)
+        notices: list[str] = []
+        blocks = streams.text_blocks(stream, options.encoding, notices)
         head = next(blocks, b"")
         attributes = []
         if names_file:
-            description = streams.text_blocks(streams.unpacked(names_file, stack), options.encoding)
+            description = streams.text_blocks(streams.unpacked(names_file, stack), options.encoding, [])
             attributes = declared.c45_attributes(next(description, b"").decode())
         if attributes:
-            yield declared.read_c45(attributes, chain([head], blocks))
+            source = declared.read_c45(attributes, chain([head], blocks))
         elif declared.is_arff(head):
-            yield declared.read_arff(chain([head], blocks))
+            source = declared.read_arff(chain([head], blocks))
         else:
-            yield delimited.read_delimited(head, blocks, options, wanted)
+            source = delimited.read_delimited(head, blocks, options, wanted)
+        source.notices.extend(notices)
+        yield source

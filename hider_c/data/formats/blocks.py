@@ -3,7 +3,6 @@
 import csv
 import io
 import os
-import re
 from collections import deque
 from collections.abc import Generator, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -20,10 +19,12 @@ from hider_c.data.times import LONGEST_TIME
 # Rows that were split in Python are joined again with this, so they need no quotes.
 UNIT_SEPARATOR = "\x1f"
 
+Bits = NDArray[np.uint64]
+
 _NEWLINE, _RETURN, _QUOTE = b'\n\r"'
 _MOST_THREADS = 8
+_SLICE_BYTES = 2**18
 _MOST_WORDS = 200
-_NOT_A_WORD = re.compile(r"\s*[-+(]?[.,]?\d").match
 # Older parsers count leading zeros among the 17 digits that they read.
 _DROPS_DIGITS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 
@@ -44,30 +45,26 @@ def regular_starts(text: bytes, separator: str, width: int) -> NDArray[np.intp] 
     if b"\0" in text or not text.endswith(b"\n"):
         return None
     data = np.frombuffer(text, dtype=np.uint8)
-    ends = np.flatnonzero(data == _NEWLINE)
-    if b"\r" in text and np.count_nonzero(data == _RETURN) != np.count_nonzero(data[ends - 1] == _RETURN):
+    separators, ends = _bits(data, ord(separator)), _positions(_bits(data, _NEWLINE))
+    if b"\r" in text and np.bitwise_count(_bits(data, _RETURN)).sum() != (data[ends - 1] == _RETURN).sum():
         return None
-    is_separator = data == ord(separator)
     if b'"' in text:
-        quotes = np.flatnonzero(data == _QUOTE)
-        edges = np.zeros(256, dtype=bool)
-        edges[[ord(separator), _NEWLINE, _RETURN, _QUOTE]] = True
-        inside = _inside_quotes(data)
-        if inside[ends].any() or not (
-            edges[data[quotes[::2] - 1]].all() and edges[data[quotes[1::2] + 1]].all()
+        quotes = _positions(quote_bits := _bits(data, _QUOTE))
+        is_edge = np.zeros(256, dtype=bool)
+        is_edge[[ord(separator), _NEWLINE, _RETURN, _QUOTE]] = True
+        are_paired = not (np.searchsorted(quotes, ends) % 2).any()
+        if not (
+            are_paired and is_edge[data[quotes[::2] - 1]].all() and is_edge[data[quotes[1::2] + 1]].all()
         ):
             return None
-        is_separator &= ~inside
-    # Separators are counted 64 bytes at a time, which is ten times as fast as summing each line.
-    packed = np.packbits(is_separator, bitorder="little")
-    masks = np.append(packed, np.zeros(8 - len(packed) % 8, dtype=np.uint8)).view("<u8")
-    after_end = np.bitwise_count(masks[ends >> 6] >> (ends & 63).astype(np.uint64))
-    before_end = np.bitwise_count(masks).cumsum(dtype=np.int32)[ends >> 6] - after_end
+        separators &= ~_between(quote_bits)
+    after_end = np.bitwise_count(separators[ends >> 6] >> (ends & 63).astype(np.uint64))
+    before_end = np.bitwise_count(separators).cumsum(dtype=np.int32)[ends >> 6] - after_end
     if (np.diff(before_end, prepend=0) != width - 1).any():
         return None
     starts = np.append(0, ends[:-1] + 1)
     if (ends - starts).max() > limits.MAX_CELL_LENGTH:
-        widest_gap = np.diff(np.flatnonzero(masks), prepend=-1, append=len(masks)).max()
+        widest_gap = np.diff(np.flatnonzero(separators), prepend=-1, append=len(separators)).max()
         if 64 * (widest_gap + 1) > limits.MAX_CELL_LENGTH:
             return None
     return starts
@@ -109,8 +106,7 @@ class _Parser:
             if kind == "number" and columns[index].dtype.kind not in "fiu"
         }
         if wordy and len(words) < _MOST_WORDS:
-            distinct = set().union(*(pd.unique(columns[index]).tolist() for index in wordy))
-            found = {each for each in distinct if isinstance(each, str) and not _NOT_A_WORD(each)}
+            found = set().union(*(_words_in(columns[index]) for index in wordy))
             if found and len(found) < _MOST_WORDS:
                 self._words = words = words | found
                 columns |= self._read(block, wordy, words)
@@ -125,24 +121,24 @@ class _Parser:
             elif column.dtype.kind in "fiu":
                 piece[index] = Cells(block.lines, np.asarray(column, dtype=np.float64))
             else:
-                cells = Cells.of_texts(block.lines, column)
-                piece[index] = cells._replace(texts=np.array(list(map(str, cells.texts)), dtype=object))
+                piece[index] = Cells.of_texts(block.lines, column)
             if kind == "number" and bounds is not None:
                 piece[index] = self._with_words(piece[index], block, bounds[index:])
         return piece
 
     def _read(self, block: Block, kinds: Mapping[int, Kind], words: frozenset[str]) -> dict[int, Any]:
-        types = {"text": object, "time": f"S{LONGEST_TIME}"}
+        types: dict[Kind, Any] = {"text": object, "time": f"S{LONGEST_TIME}"}
         missing: Any = ["", *words]
         if words:
             missing = {index: missing if kind == "number" else [""] for index, kind in kinds.items()}
         exact: Any = {"float_precision": "round_trip"} if _DROPS_DIGITS and b"0" * 8 in block.text else {}
+        quoting: Any = csv.QUOTE_NONE if block.separator == UNIT_SEPARATOR else csv.QUOTE_MINIMAL
         frame = pd.read_csv(
             io.BytesIO(block.text),
             sep=block.separator,
-            quoting=csv.QUOTE_NONE if block.separator == UNIT_SEPARATOR else csv.QUOTE_MINIMAL,
+            quoting=quoting,
             decimal=self._decimal or "\x01",
-            names=range(self._width),
+            names=list(range(self._width)),
             usecols=None if len(kinds) == self._width else list(kinds),
             dtype={index: types[kind] for index, kind in kinds.items() if kind in types},
             na_values=missing,
@@ -155,9 +151,7 @@ class _Parser:
         return {index: series.to_numpy() for index, series in frame.items()}
 
     def _with_words(self, cells: Cells, block: Block, bounds: NDArray[np.intp]) -> Cells:
-        rows = np.flatnonzero(
-            np.isnan(cells.filled_numbers()) & (cells.spread(np.zeros(len(cells.texts)), 1) > 0)
-        )
+        rows = np.flatnonzero(np.isnan(cells.filled_numbers()) if cells.codes is None else cells.codes < 0)
         starts, ends = bounds[rows * self._width] + 1, bounds[rows * self._width + 1]
         filled = ends > starts
         if not filled.any():
@@ -174,14 +168,41 @@ class _Parser:
         return cells._replace(codes=codes, texts=np.append(cells.texts, np.array(texts, dtype=object)))
 
 
+def _words_in(column: NDArray[Any]) -> set[str]:
+    is_word = ~np.strings.isdigit(np.strings.lstrip(column.astype("U4"), " -+(.,").astype("U1"))
+    return {each for each in set(column[is_word]) if isinstance(each, str)}
+
+
 def _cell_bounds(block: Block) -> NDArray[np.intp]:
     """Cell ``i``, counted row by row, lies between bounds ``i`` and ``i + 1``."""
     data = np.frombuffer(block.text, dtype=np.uint8)
-    is_bound = (data == ord(block.separator)) | (data == _NEWLINE)
+    bounds = _bits(data, ord(block.separator)) | _bits(data, _NEWLINE)
     if block.separator != UNIT_SEPARATOR and b'"' in block.text:
-        is_bound &= ~_inside_quotes(data)
-    return np.append(-1, np.flatnonzero(is_bound))
+        bounds &= ~_between(_bits(data, _QUOTE))
+    return np.append(-1, np.flatnonzero(np.unpackbits(bounds.view(np.uint8), bitorder="little").view(bool)))
 
 
-def _inside_quotes(data: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    return np.logical_xor.accumulate(data == _QUOTE)
+def _bits(data: NDArray[np.uint8], byte: int) -> Bits:
+    """Mark where a byte occurs, 64 places to a word. Slices keep the work within the processor's cache."""
+    packed = np.zeros(-(-len(data) // 64) * 8, dtype=np.uint8)
+    for start in range(0, len(data), _SLICE_BYTES):
+        part = np.packbits(data[start : start + _SLICE_BYTES] == byte, bitorder="little")
+        packed[start // 8 :][: len(part)] = part
+    return packed.view("<u8")
+
+
+def _positions(bits: Bits) -> NDArray[np.intp]:
+    packed = bits.view(np.uint8)
+    marked = np.flatnonzero(packed != 0)
+    found = np.flatnonzero(np.unpackbits(packed[marked], bitorder="little").view(bool))
+    positions: NDArray[np.intp] = marked[found >> 3] * 8 + (found & 7)
+    return positions
+
+
+def _between(bits: Bits) -> Bits:
+    """Mark the places from each odd mark up to the next."""
+    odd = bits.copy()
+    for shift in (1, 2, 4, 8, 16, 32):
+        odd ^= odd << shift
+    odd[1:] ^= -np.bitwise_xor.accumulate(odd >> 63)[:-1]
+    return odd

@@ -145,8 +145,8 @@ def _arff_row(number: int, line: str, attributes: list[Attribute]) -> list[str]:
         index, value = [*pair.split(maxsplit=1), ""][:2]
         if not (re.fullmatch(r"[0-9]{1,9}", index) and int(index) < len(cells) and value):
             raise InputError(
-                f"line {number}: a sparse row is {{index value, ...}}, with indexes from 0 to {len(cells) - 1}. "
-                "Mend the row."
+                f"line {number}: a sparse row is {{index value, ...}}, with indexes from 0 to "
+                f"{len(cells) - 1}. Mend the row."
             )
         cells[int(index)] = _unquoted(value)
     return cells

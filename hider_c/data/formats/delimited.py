@@ -40,6 +40,8 @@ class _Lines:
     def rows(self, separator: str) -> Iterator[Row]:
         while line := next(self._block, ""):
             self.number += 1
+            if line == "\n":
+                continue
             start = self.number
             line = line.strip().replace("\t", " ") + "\n" if separator == " " else line
             if line.count(separator) > 50 * limits.MAX_COLUMNS:
@@ -62,8 +64,8 @@ class _Lines:
             return next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
         except csv.Error as error:
             raise InputError(
-                f"line {start}: a quote is not closed within {limits.MAX_CELL_LENGTH:,} characters, the limit "
-                'for a cell.\n  Close it. A quote inside a quoted cell is written twice: "6"" pipe".'
+                f"line {start}: a quote is not closed within {limits.MAX_CELL_LENGTH:,} characters, "
+                'the limit for a cell.\n  Close it. Inside quotes, write a quote twice: "6"" pipe".'
             ) from error
 
     def _next_line(self) -> str:
@@ -147,14 +149,16 @@ def _holds_more_than_data(text: bytes, starts: NDArray[np.intp], separator: str,
         return next(csv.reader([line], delimiter=separator), None) or [""]
 
     data = np.frombuffer(text, dtype=np.uint8)
-    suspects = []
-    for possible in (f' \t\r\n"{separator}', f'\r\n"{separator}' + "".join(layout.header)[:12]):
-        allowed = np.zeros(256, dtype=bool)
-        allowed[list(possible.encode())] = True
-        rows = starts
-        for offset in range(12):
-            rows = rows[allowed[data.take(rows + offset, mode="clip")] | (offset >= len(layout.header))]
-        suspects += rows.tolist()
+    is_filler = np.zeros(256, dtype=bool)
+    is_filler[list(f' \t\r\n"{separator}'.encode())] = True
+    empty, headed = starts, starts + (data[starts] == ord('"'))
+    for offset in range(min(len(layout.header), 12)):
+        empty = empty[is_filler[data[empty + offset]]]
+    for offset, byte in enumerate(
+        separator.join(layout.header[:2]).encode()[: max(len(layout.header[0]), 2)]
+    ):
+        headed = headed[data.take(headed + offset, mode="clip") == byte]
+    suspects = [*empty, *starts[np.searchsorted(starts, headed, side="right") - 1]]
     if any(is_blank(cells := cells_at(start)) or cells == layout.header for start in suspects):
         return True
     return layout.is_note(cells_at(starts[-1]))

@@ -206,7 +206,7 @@ def find_layout(rows: list[Row], wanted: Collection[str], header_line: int | Non
         [f"The columns are named in {line_word} {line}; what is above it is left out."] if position else []
     )
     n_described = _count_descriptions([cells for _, cells in below], len(header))
-    units = {}
+    units: dict[int, str] = {}
     for line, cells in below[:n_described]:
         given = {index: unit for index, cell in enumerate(cells) if (unit := _unit(cell))}
         holds_units = not units and median([*map(len, given.values())] or [0]) <= _LONGEST_UNIT
@@ -254,7 +254,7 @@ def _columns(rows: list[list[str]], width: int) -> list[list[str]]:
 
 
 def _is_value(cell: str) -> bool:
-    return words.number(cell) is not None or times.shape_of(cell) is not None
+    return words.is_number(cell) or times.shape_of(cell) is not None
 
 
 def _is_reading(cell: str) -> bool:

@@ -14,6 +14,7 @@ from hider_c.errors import InputError
 
 try:
     import pyarrow as pa
+    import pyarrow.compute as pc
     import pyarrow.parquet as pq
 except ImportError as error:
     raise InputError('reading Parquet needs pyarrow. Run: pip install "hider-c[parquet]"') from error
@@ -88,6 +89,8 @@ def _cells(array: Any, kind: Kind, lines: Any) -> Cells:
         exact = array.cast(pa.string()) if pa.types.is_decimal(array.type) else array
         numbers = exact if pa.types.is_float32(array.type) else exact.cast(pa.float64(), safe=False)
         return Cells(lines, numbers.to_numpy(zero_copy_only=False))
+    if kind == "text" and pa.types.is_timestamp(array.type):
+        array = pc.replace_substring_regex(array.cast(pa.string()), r"\.0+\b", "")
     if not pa.types.is_dictionary(array.type):
         array = array.cast(pa.string()).dictionary_encode()
     texts = array.dictionary.cast(pa.string()).fill_null("").to_numpy(zero_copy_only=False)

@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -27,18 +28,18 @@ _OPENERS: dict[bytes, Callable[[Any], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _ZIP, _OLD_WORKBOOK, _ZSTANDARD = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x28\xb5\x2f\xfd"
+_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*+>')
 # zipfile raises RuntimeError for a password and for an unknown method.
 _DAMAGE = (EOFError, OSError, RuntimeError, ValueError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 # An export has few accents to go by, and with every encoding in the running, rare ones win by chance.
-_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1250 cp1251 cp932 cp949 gb18030 big5"
+_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1251 cp932 cp949 gb18030 big5"
 
 
 class _Expanding(io.RawIOBase):
     """Unpacks a file, and stops one that grows out of all proportion."""
 
     def __init__(self, content: Any, packed: Stream) -> None:
-        self._content, self._size = content, 0
-        self._packed_size = Path(packed.name).stat().st_size
+        self._content, self._packed, self._size = content, packed, 0
 
     def readable(self) -> bool:
         return True
@@ -49,9 +50,8 @@ class _Expanding(io.RawIOBase):
         except _DAMAGE as error:
             raise damaged(error) from error
         self._size += count
-        # A pipe has no size.
-        if self._packed_size:
-            check_expansion(self._size, self._packed_size)
+        if self._packed.seekable():
+            check_expansion(self._size, self._packed.tell())
         return count
 
 
@@ -69,6 +69,7 @@ def unpacked(path: Path, stack: ExitStack) -> Stream:
             members = [each for each in members if not each.filename.startswith("__MACOSX/")]
             if {"[Content_Types].xml", "mimetype"}.intersection(archive.namelist()):
                 check_expansion(sum(each.file_size for each in members), path.stat().st_size)
+                _check_sheets(archive)
                 stream.seek(0)
                 return stream
             if len(members) != 1:
@@ -109,10 +110,10 @@ def check_expansion(size: int, packed_size: int) -> None:
         )
 
 
-def text_blocks(stream: Stream, encoding: str | None) -> Iterator[bytes]:
+def text_blocks(stream: Stream, encoding: str | None, notices: list[str]) -> Iterator[bytes]:
     """Give the text in blocks that end where a line does."""
     rest = b""
-    for chunk in _as_utf8(stream, encoding):
+    for chunk in _as_utf8(stream, encoding, notices):
         # A final carriage return may be half of a Windows line end.
         end = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
         if len(rest) + (chunk.find(b"\n") if end else len(chunk)) > limits.MAX_LINE_BYTES:
@@ -135,7 +136,25 @@ def lines_of(blocks: Iterable[bytes]) -> Iterator[str]:
         yield from io.TextIOWrapper(io.BytesIO(block), encoding="utf-8")
 
 
-def _as_utf8(stream: Stream, encoding: str | None) -> Iterator[bytes]:
+def _check_sheets(archive: zipfile.ZipFile) -> None:
+    """The workbook reader makes room for every cell up to the farthest, and cannot recover if that fails."""
+    for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+        n_rows = n_columns = n_filled = 0
+        with archive.open(name) as sheet:
+            while chunk := sheet.read(BLOCK_BYTES):
+                if cells := _FILLED_CELL.findall(chunk):
+                    letters = max({each for each, _ in cells}, key=lambda each: (len(each), each))
+                    column = sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
+                    n_rows, n_columns = max(n_rows, int(cells[-1][1])), max(n_columns, column)
+                    n_filled += len(cells)
+        if n_rows * n_columns > max(limits.FREE_SHEET_CELLS, limits.MAX_EXPANSION * n_filled):
+            raise InputError(
+                f"a sheet spans {n_rows:,} rows and {n_columns:,} columns but is nearly empty, and the limit "
+                f"for that is {limits.FREE_SHEET_CELLS:,} cells.\n  Delete the stray cells outside the table."
+            )
+
+
+def _as_utf8(stream: Stream, encoding: str | None, notices: list[str]) -> Iterator[bytes]:
     decoder = None
     if encoding is not None:
         with suppress(LookupError, ValueError):
@@ -149,6 +168,8 @@ def _as_utf8(stream: Stream, encoding: str | None) -> Iterator[bytes]:
             # Plain ASCII reads alike in every encoding, so the choice waits for a byte that tells.
             if decoder is None and (not chunk.isascii() or b"\0" in chunk[:4]):
                 encoding = _encoding_of(chunk)
+                if not encoding.lower().startswith("utf"):
+                    notices.append(f"Read the text as {encoding}. If names look wrong, add --encoding.")
                 decoder = codecs.getincrementaldecoder(encoding)()
             yield chunk if decoder is None else decoder.decode(chunk).replace("\ufeff", "").encode()
         if decoder is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from itertools import chain, islice
+from typing import Any
 
 from python_calamine import (
     CalamineError,
@@ -12,7 +13,6 @@ from python_calamine import (
     load_workbook,
 )
 
-from hider_c import limits
 from hider_c.data import words
 from hider_c.data.formats import streams
 from hider_c.data.formats.layout import Row, find_layout, first_rows, header_scores
@@ -31,7 +31,7 @@ def read_workbook(stream: streams.Stream, options: ReadOptions, wanted: Collecti
         [cell for cell in column if cell and isinstance(cell, str)] for column in zip(*first, strict=True)
     )
     decimal = options.decimal or words.decimal_mark(
-        [cell for cell in each if words.number(cell)] for each in typed
+        [cell for cell in each if words.is_number(cell)] for each in typed
     )
     rows = _rows(sheet, decimal or ".")
     layout = find_layout(first_rows(rows, options.header_line), wanted, options.header_line, "row")
@@ -53,7 +53,7 @@ def _sheets(stream: streams.Stream, name: str | None) -> list[CalamineSheet]:
         raise InputError("this workbook has a password. Save a copy without one.") from error
     except CalamineError as error:
         raise InputError(
-            f"cannot read this workbook: {printable(str(error)[:200])}.\n  Save the table again, as CSV if need be."
+            f"cannot read this workbook: {printable(str(error)[:200])}.\n  Save the table again."
         ) from error
     if not (sheets := [sheet for sheet in sheets if sheet.height]):
         raise InputError("the workbook is empty." if name is None else f"the sheet {quoted(name)} is empty.")
@@ -67,17 +67,12 @@ def _fit(sheet: CalamineSheet, wanted: Collection[str]) -> tuple[int, int]:
 
 
 def _rows(sheet: CalamineSheet, decimal: str) -> Iterator[Row]:
-    if sheet.height * sheet.width > limits.MAX_SHEET_CELLS:
-        raise InputError(
-            f"the sheet {quoted(sheet.name)} spans {sheet.height:,} rows and {sheet.width:,} columns, past the limit "
-            f"of {limits.MAX_SHEET_CELLS:,} cells.\n  Delete any stray cell outside the table, or save it as CSV."
-        )
-
     def text(cell: object) -> str:
         if type(cell) is float:
             return repr(cell).removesuffix(".0").replace(".", decimal)
         return cell.value if isinstance(cell, CellError) else str(cell)
 
-    for number, cells in enumerate(sheet.iter_rows(preserve_errors=True), start=1):
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for number, cells in enumerate(rows, start=1):
         if cells.count("") < len(cells):
             yield number, list(map(text, cells))

@@ -56,6 +56,12 @@ def is_training_data(rules: RuleList, table: Table) -> bool:
     return np.array_equal(counts, [rule.counts for rule in rules.rules])
 
 
+def balanced_error(truth: Indexes, given: Indexes) -> float:
+    """Give one less the mean recall of the classes that occur."""
+    sizes = np.bincount(truth)
+    return float(np.mean(np.bincount(truth, truth != given)[sizes > 0] / sizes[sizes > 0]))
+
+
 def labels_of(table: Table) -> Indexes:
     if table.labels is None:
         raise ValueError("this table has no labels: pass the target to read_table")

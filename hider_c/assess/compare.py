@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from hider_c.assess.answers import Indexes, labels_of
+from hider_c.assess.answers import Indexes, balanced_error, labels_of
 from hider_c.assess.fits import Fit, Fits, Job, Progress
 from hider_c.assess.folds import N_FOLDS, Folds, Method, split
 from hider_c.assess.validation import each_fold, held_out_answers, plan
@@ -141,6 +141,4 @@ def _errors(truth: Indexes, guess: Indexes, folds: Folds) -> tuple[float, float,
     """Give the error, its spread and the balanced error, which is pooled as a fold may lack a class."""
     wrong = truth != guess
     spread = np.std([wrong[folds.held_out(fold)].mean() for fold in range(len(folds))], ddof=1)
-    sizes = np.bincount(truth)
-    balanced = np.mean(np.bincount(truth, weights=wrong)[sizes > 0] / sizes[sizes > 0])
-    return float(wrong.mean()), float(spread), float(balanced)
+    return float(wrong.mean()), float(spread), balanced_error(truth, guess)

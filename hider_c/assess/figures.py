@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hider_c.assess.alarms import Alarms, count_alarms
-from hider_c.assess.answers import Answers, answer, class_indexes, cross_count
+from hider_c.assess.answers import Answers, answer, balanced_error, class_indexes, cross_count
 from hider_c.assess.folds import row_order
 from hider_c.assess.skill import Floats, has_skill
 from hider_c.data.table import Table
@@ -115,7 +115,7 @@ def summarise(answers: Answers, table: Table, class_weights: Floats, alarm_optio
         n_rows=table.n_rows,
         error=share(n_decided - right.sum(), n_decided),
         error_with_guesses=float(np.mean(answers.guess != answers.truth)),
-        balanced_error=float(1 - np.mean(right[sizes > 0] / sizes[sizes > 0])),
+        balanced_error=balanced_error(answers.truth, answers.decision),
         undecided=float(answered[-1] / table.n_rows),
         baseline=Baseline(
             answers.classes[majority],

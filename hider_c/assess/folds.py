@@ -73,20 +73,15 @@ def row_order(table: Table, seed: int = 0) -> tuple[Method, Indexes]:
     labels = labels_of(table)
     # A log with its times cut off still holds each state for a while, and comes back to it later.
     # A file that is sorted by class does not come back.
-    if len(run_starts(labels)) > 2 * len(np.unique(labels)) and _likeness(labels, 1) > 0.7:
+    if len(run_starts(labels)) > 2 * len(np.unique(labels)) and label_memory(labels, 0.7):
         return "file blocks", np.arange(table.n_rows)
     return "shuffled", np.random.default_rng(seed).permutation(table.n_rows)
 
 
-def label_memory(labels: Indexes) -> int:
-    """Count the rows after which a label says next to nothing of the later one."""
+def label_memory(labels: Indexes, likeness: float = 0.1) -> int:
+    """Give about the lag up to which labels are more alike than this, where 1 is equal, and 0 is chance."""
+    unlike_by_chance = 1 - np.square(np.bincount(labels) / len(labels)).sum()
     lag = 1
-    while lag < len(labels) and _likeness(labels, lag) > 0.1:
+    while lag < len(labels) and np.mean(labels[lag:] != labels[:-lag]) < (1 - likeness) * unlike_by_chance:
         lag = max(lag + 1, lag * 3 // 2)
     return lag - 1
-
-
-def _likeness(labels: Indexes, lag: int) -> float:
-    """Give 1 if labels that lie ``lag`` rows apart always agree, and 0 if they do so only by chance."""
-    by_chance = 1 - np.square(np.bincount(labels) / len(labels)).sum()
-    return float(1 - np.mean(labels[lag:] != labels[:-lag]) / by_chance) if by_chance > 0 else 0.0

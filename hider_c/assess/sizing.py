@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from msgspec.structs import replace
 
-from hider_c.assess.answers import Indexes, labels_of
+from hider_c.assess.answers import Indexes, balanced_error, labels_of
 from hider_c.assess.fits import Fits, Job
 from hider_c.assess.skill import Floats, has_skill, standard_error, stretch_sums
 from hider_c.data.table import Table
@@ -20,7 +20,9 @@ from hider_c.learn.options import Options
 MIN_ROWS = 50
 
 _SIMPLICITIES = (4096, 1024, 256, 64, 16, 4, 1)
-_ROWS_AFTER_THINNING = 20_000
+# Thinning stops at the first size. A price so low that it would leave more than the second is not tried:
+# on so many rows it gains next to nothing, and takes longer than all the others together.
+_FEWEST_THINNED_ROWS, _MOST_THINNED_ROWS = 20_000, 300_000
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,15 @@ class Trial:
     simplicity: float
     n_conditions: float
     error: float
+    balanced_error: float
+
+    def is_close_to(self, best: "Trial") -> bool:
+        """With enough rows any gain is certain, however little it is worth a list ten times as long.
+
+        Balanced error stops a rare class from being dropped as such a trifle.
+        """
+        is_trifle = self.error - best.error <= min(0.002, best.error / 10)
+        return is_trifle and self.balanced_error - best.balanced_error <= 0.01
 
 
 @dataclass
@@ -46,13 +57,12 @@ class Search:
         candidates = [index for index, skilled in enumerate(self.skilled) if skilled]
         if not candidates:
             return None
-        best = self.losses[min(candidates, key=lambda index: self.trials[index].error)]
-        extra = {index: self.losses[index] - best for index in candidates}
-        return next(
-            self.trials[index]
-            for index, losses in extra.items()
-            if losses.sum() <= standard_error(losses) / 2
-        )
+        best = min(candidates, key=lambda index: self.trials[index].error)
+        for index in candidates:
+            extra = self.losses[index] - self.losses[best]
+            if extra.sum() <= standard_error(extra) / 2 or self.trials[index].is_close_to(self.trials[best]):
+                break
+        return self.trials[index]
 
     def is_over(self) -> bool:
         """Lists that have grown far past the chosen one are learning noise, and are the slowest to fit."""
@@ -66,7 +76,8 @@ class Search:
 
 def can_choose_size(table: Table, options: Options) -> bool:
     is_default_learner = (options.learner, options.preset) == ("hider", "default")
-    return is_default_learner and table.times is not None and table.n_rows >= MIN_ROWS
+    has_room = options.max_rules != 1 and options.max_conditions != 0
+    return is_default_learner and has_room and table.times is not None and table.n_rows >= MIN_ROWS
 
 
 def search_sizes(
@@ -79,10 +90,10 @@ def search_sizes(
     """
     searches = [Search(each) for each in hidden]
     active = searches
-    ladder = [each for each in _SIMPLICITIES if each * MIN_ROWS <= fits.table.n_rows]
+    ladder = [each for each in _SIMPLICITIES if MIN_ROWS <= fits.table.n_rows / each <= _MOST_THINNED_ROWS]
     for step, simplicity in enumerate(ladder, start=1):
         # To pay 16 times as much for a condition is much the same as to learn from every 16th row.
-        stride = max(min(simplicity, fits.table.n_rows // _ROWS_AFTER_THINNING), 1)
+        stride = max(min(simplicity, fits.table.n_rows // _FEWEST_THINNED_ROWS), 1)
         thinned = replace(options, simplicity=simplicity / stride)
         plans = [
             {
@@ -106,7 +117,7 @@ def _judge(search: Search, simplicity: float, fits: Fits, jobs: dict[int, Job], 
     losses = weights[truth] * (truth != guess)
     n_conditions = float(np.mean([fits[job].rules.n_conditions for job in jobs.values()]))
     error = float(losses.sum() / (weights[truth].sum() or 1))
-    search.trials.append(Trial(float(simplicity), n_conditions, error))
+    search.trials.append(Trial(float(simplicity), n_conditions, error, balanced_error(truth, guess)))
     search.losses.append(stretch_sums(losses, truth))
     search.skilled.append(has_skill(truth, guess, weights))
 
@@ -116,14 +127,15 @@ def _held_out_guesses(fits: Fits, jobs: dict[int, Job], fold: int) -> Indexes:
 
     That model cannot know a class that occurs nowhere else, whatever its size, so no size would be
     credited with learning a fault that has happened once. For the choice of size, though never for
-    the reported figures, such rows are put to a model that has seen them.
+    the reported figures, such rows are put to a model that has seen them. Once that model finds most of
+    a class it gets full marks, since to fit the one episode more closely is no merit.
     """
-    rows = fits.folds.held_out(fold)
-    labels = labels_of(fits.table)
+    rows, labels = fits.folds.held_out(fold), labels_of(fits.table)
+    truth, guess = labels[rows], fits.answer(jobs[fold], rows).guess
     n_seen = np.bincount(labels[fits.folds.training(jobs[fold].held_out)], minlength=labels.max() + 1)
-    unseen = n_seen[labels[rows]] == 0
-    guess = fits.answer(jobs[fold], rows).guess
-    if unseen.any():
-        farthest = max(jobs, key=lambda other: abs(other - fold))
-        guess[unseen] = fits.answer(jobs[farthest], rows[unseen]).guess
+    if (unseen := np.flatnonzero(n_seen[truth] == 0)).size:
+        farthest, own = max(jobs, key=lambda other: abs(other - fold)), truth[unseen]
+        informed = fits.answer(jobs[farthest], rows[unseen]).guess
+        is_found = np.bincount(own, informed == own) >= 0.75 * np.bincount(own)
+        guess[unseen] = np.where(is_found[own], own, informed)
     return guess

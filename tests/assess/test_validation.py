@@ -8,6 +8,7 @@ from plant_logs import drifting, faults_at, log_of, random_blocks
 
 from hider_c.assess import fits
 from hider_c.assess.folds import split
+from hider_c.assess.sizing import Search, Trial
 from hider_c.assess.validation import each_fold, plan, train_and_validate
 from hider_c.learn.options import Options
 from hider_c.learn.training import train
@@ -51,6 +52,17 @@ def test_the_model_depends_on_neither_validation_nor_threads_nor_row_order():
     assert again.validation is None
     assert trained.rules.to_json() == again.rules.to_json() == by_hand.to_json()
     assert trained.validation.figures.alarms[0].n_detected == 4
+
+
+@pytest.mark.parametrize(
+    ("error", "balanced_error", "expected"),
+    [(0.0215, 0.055, 16), (0.023, 0.055, 4), (0.0215, 0.25, 4)],
+    ids=["a trifle", "a real loss", "a rare class lost"],
+)
+def test_a_short_list_wins_only_if_it_loses_a_trifle(error, balanced_error, expected):
+    trials = [Trial(16, 5, error, balanced_error), Trial(4, 50, 0.02, 0.05)]
+    search = Search(frozenset(), trials, [np.full(20, each.error) for each in trials], [True, True])
+    assert search.chosen().simplicity == expected
 
 
 def test_the_size_for_a_fold_is_chosen_without_its_labels():

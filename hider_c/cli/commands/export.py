@@ -25,6 +25,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add_on_failed_input(parser)
     parser.add_argument(
+        "--compact",
+        action="store_true",
+        help="Write the C rules as a table: the least flash, but more time for each call.",
+    )
+    parser.add_argument(
         "--debounce",
         type=positive,
         metavar="N",
@@ -40,5 +45,6 @@ def run(arguments: Namespace) -> None:
         arguments.output,
         on_failed_input=arguments.on_failed_input,
         debounce=arguments.debounce,
+        compact=arguments.compact,
     )
     terminal.say("\n".join(map(printable, paths)))

@@ -168,8 +168,8 @@ def _notices(trained: Trained, arguments: Namespace) -> Iterator[str]:
         )
     if validation.untested_classes:
         yield (
-            f"Validation cannot test {_names(validation.untested_classes)}: with its rows held out, none is "
-            "left to learn from, so all count as missed.\n  Add data in which it happens again."
+            f"Validation cannot test {_names(validation.untested_classes)}, whose rows all lie in one fold "
+            "and so count as missed.\n  To test a class, add data in which it happens again."
         )
 
 

@@ -24,7 +24,7 @@ def is_id(name: str, cells: Cells, holds_numbers: bool) -> bool:
     """Whether a column counts or names the rows. A sorted or all-different measurement does neither."""
     is_named = bool(_ID_NAME.fullmatch(name[:100]))
     if not holds_numbers:
-        n_present = cells.counts().sum()
+        n_present = cells.counts()[cells.texts != ""].sum()
         is_enough = n_present >= (3 if is_named else max(_ENOUGH_ROWS, len(cells.lines) / 2))
         return bool(is_enough and len(cells.texts) > 0.9 * n_present)
     numbers = cells.filled_numbers()

@@ -115,7 +115,7 @@ class Collector:
     def _extend(self, n_numbers: int) -> None:
         if n_numbers > len(self._numbers):
             # Spare room costs no memory until it is written to.
-            larger = np.empty(3 * n_numbers, dtype=self._numbers.dtype)
+            larger = np.empty(max(2 * n_numbers, min(64 * n_numbers, 2**21)), dtype=self._numbers.dtype)
             larger[: self._n_numbers] = self._numbers[: self._n_numbers]
             self._numbers = larger
         self._numbers[self._n_numbers : self._n_rows] = np.nan

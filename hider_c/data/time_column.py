@@ -88,8 +88,9 @@ def texts(columns: Sequence[Cells]) -> NDArray[np.object_]:
     """Spell each row's time as the file does."""
     parts = []
     for cells in columns:
+        spelt = cells.texts if cells.texts.dtype == object else map(_text, cells.texts.tolist())
         part = cells.spread(
-            np.array([_text(each).strip() for each in cells.texts.tolist()], dtype=object), ""
+            np.fromiter(map(str.strip, spelt), dtype=object), ""
         )
         if cells.numbers is not None:
             present = ~np.isnan(cells.numbers)

@@ -23,7 +23,8 @@ Bits = NDArray[np.uint64]
 
 _NEWLINE, _RETURN, _QUOTE = b'\n\r"'
 _MOST_THREADS = 8
-_SLICE_BYTES = 2**18
+_SLICE_BYTES = 2**19
+_SHORT_TEXT = "S16"
 _MOST_WORDS = 200
 # Older parsers count leading zeros among the 17 digits that they read.
 _DROPS_DIGITS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
@@ -80,7 +81,7 @@ def parsed(
         running: deque[Future[Piece]] = deque()
         for block in blocks:
             running.append(pool.submit(parser.parse, block))
-            if len(running) > n_threads:
+            if len(running) > 2 * n_threads:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
@@ -96,10 +97,11 @@ class _Parser:
     def __init__(self, width: int, kinds: Mapping[int, Kind], decimal: str | None) -> None:
         self._width, self._kinds, self._decimal = width, kinds, decimal
         self._words: frozenset[str] = frozenset()
+        self._long_texts: frozenset[int] = frozenset()
 
     def parse(self, block: Block) -> Piece:
-        words = self._words
-        columns = self._read(block, self._kinds, words)
+        words, long_texts = self._words, self._long_texts
+        columns = self._read(block, self._kinds, words, long_texts)
         wordy = {
             index: kind
             for index, kind in self._kinds.items()
@@ -109,7 +111,11 @@ class _Parser:
             found = set().union(*(_words_in(columns[index]) for index in wordy))
             if found and len(found) < _MOST_WORDS:
                 self._words = words = words | found
-                columns |= self._read(block, wordy, words)
+                columns |= self._read(block, wordy, words, long_texts)
+        short = {index: _short_texts(columns[index]) for index, kind in self._kinds.items() if kind == "text" and index not in long_texts}
+        if cut := {index for index, found in short.items() if found is None}:
+            self._long_texts = long_texts = long_texts | cut
+            columns |= self._read(block, dict.fromkeys(cut, "text"), words, long_texts)
         bounds = _cell_bounds(block) if words else None
         piece = {}
         for index, kind in self._kinds.items():
@@ -118,6 +124,8 @@ class _Parser:
                 texts = np.asarray(column, dtype=f"S{LONGEST_TIME}")
                 texts = texts.astype(f"S{max(np.strings.str_len(texts).max(), 1)}")
                 piece[index] = Cells(block.lines, None, np.arange(len(texts), dtype=np.int32), texts)
+            elif coded := short.get(index):
+                piece[index] = Cells(block.lines, None, *coded)
             elif column.dtype.kind in "fiu":
                 piece[index] = Cells(block.lines, np.asarray(column, dtype=np.float64))
             else:
@@ -126,8 +134,8 @@ class _Parser:
                 piece[index] = self._with_words(piece[index], block, bounds[index:])
         return piece
 
-    def _read(self, block: Block, kinds: Mapping[int, Kind], words: frozenset[str]) -> dict[int, Any]:
-        types: dict[Kind, Any] = {"text": object, "time": f"S{LONGEST_TIME}"}
+    def _read(self, block: Block, kinds: Mapping[int, Kind], words: frozenset[str], long_texts: frozenset[int]) -> dict[int, Any]:
+        types: dict[Kind, Any] = {"text": _SHORT_TEXT, "time": f"S{LONGEST_TIME}"}
         missing: Any = ["", *words]
         if words:
             missing = {index: missing if kind == "number" else [""] for index, kind in kinds.items()}
@@ -140,7 +148,7 @@ class _Parser:
             decimal=self._decimal or "\x01",
             names=list(range(self._width)),
             usecols=None if len(kinds) == self._width else list(kinds),
-            dtype={index: types[kind] for index, kind in kinds.items() if kind in types},
+            dtype={index: object if index in long_texts else types[kind] for index, kind in kinds.items() if kind in types},
             na_values=missing,
             keep_default_na=False,
             index_col=False,
@@ -166,6 +174,20 @@ class _Parser:
         codes = cells.spread(np.arange(len(cells.texts), dtype=np.int32), -1)
         codes[rows[filled]] = found + len(cells.texts)
         return cells._replace(codes=codes, texts=np.append(cells.texts, np.array(texts, dtype=object)))
+
+
+def _short_texts(column: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[np.object_]] | None:
+    """Code texts as pairs of integers, which needs no string for each cell. None if one was cut short."""
+    column = np.ascontiguousarray(column, dtype=_SHORT_TEXT)
+    starts, ends = column.view("<u8").reshape(-1, 2).T
+    codes, distinct = pd.factorize(starts)
+    if longest := int(ends.max()):
+        if longest >> 56:
+            return None
+        codes, distinct = pd.factorize(pd.factorize(ends)[0] * len(distinct) + codes)
+    rows = np.empty(len(distinct), dtype=np.intp)
+    rows[codes] = np.arange(len(codes))
+    return codes.astype(np.int32), np.array([text.decode() for text in column[rows].tolist()], dtype=object)
 
 
 def _words_in(column: NDArray[Any]) -> set[str]:

@@ -89,9 +89,7 @@ def texts(columns: Sequence[Cells]) -> NDArray[np.object_]:
     parts = []
     for cells in columns:
         spelt = cells.texts if cells.texts.dtype == object else map(_text, cells.texts.tolist())
-        part = cells.spread(
-            np.fromiter(map(str.strip, spelt), dtype=object), ""
-        )
+        part = cells.spread(np.fromiter(map(str.strip, spelt), dtype=object), "")
         if cells.numbers is not None:
             present = ~np.isnan(cells.numbers)
             part[present] = [repr(number).removesuffix(".0") for number in cells.numbers[present].tolist()]

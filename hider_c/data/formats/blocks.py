@@ -112,7 +112,11 @@ class _Parser:
             if found and len(found) < _MOST_WORDS:
                 self._words = words = words | found
                 columns |= self._read(block, wordy, words, long_texts)
-        short = {index: _short_texts(columns[index]) for index, kind in self._kinds.items() if kind == "text" and index not in long_texts}
+        short = {
+            index: _short_texts(columns[index])
+            for index, kind in self._kinds.items()
+            if kind == "text" and index not in long_texts
+        }
         if cut := {index for index, found in short.items() if found is None}:
             self._long_texts = long_texts = long_texts | cut
             columns |= self._read(block, dict.fromkeys(cut, "text"), words, long_texts)
@@ -134,7 +138,9 @@ class _Parser:
                 piece[index] = self._with_words(piece[index], block, bounds[index:])
         return piece
 
-    def _read(self, block: Block, kinds: Mapping[int, Kind], words: frozenset[str], long_texts: frozenset[int]) -> dict[int, Any]:
+    def _read(
+        self, block: Block, kinds: Mapping[int, Kind], words: frozenset[str], long_texts: frozenset[int]
+    ) -> dict[int, Any]:
         types: dict[Kind, Any] = {"text": _SHORT_TEXT, "time": f"S{LONGEST_TIME}"}
         missing: Any = ["", *words]
         if words:
@@ -148,7 +154,11 @@ class _Parser:
             decimal=self._decimal or "\x01",
             names=list(range(self._width)),
             usecols=None if len(kinds) == self._width else list(kinds),
-            dtype={index: object if index in long_texts else types[kind] for index, kind in kinds.items() if kind in types},
+            dtype={
+                index: object if index in long_texts else types[kind]
+                for index, kind in kinds.items()
+                if kind in types
+            },
             na_values=missing,
             keep_default_na=False,
             index_col=False,

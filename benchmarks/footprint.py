@@ -33,11 +33,11 @@ from hider_c.data.frames import select_inputs
 from hider_c.data.table import Table
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from codegen.boards import BOARDS, link_alone, run, run_selftest
+from codegen.boards import BOARDS, TooLarge, link_alone, run, run_selftest
 
 M0, AVR = BOARDS["Cortex-M0"], BOARDS["ATmega328P"]
 INPUT, OUTPUT, STACK_TOP, RETURN = 0x2000_0000, 0x2000_8000, 0x2001_0000, 0x1000
-# So many vectors fit an ATmega328P beside even the longest of these lists.
+# The vectors go in batches, to leave most of an ATmega328P's flash to the rules.
 VECTORS_AT_ONCE = 300
 
 
@@ -61,9 +61,7 @@ def flash(board, source, entry):
     """Return text plus data, in bytes, or None if the code is too large to link."""
     try:
         image = link_alone(board, source, entry)
-    except RuntimeError as error:
-        if "region" not in str(error):
-            raise
+    except TooLarge:
         return None
     text, data = run(board.compiler[0].replace("gcc", "size"), image).splitlines()[1].split()[:2]
     return int(text) + int(data)
@@ -109,15 +107,19 @@ def costs(source, entry, rows, arguments):
 
 
 def failing_targets(rules, plan, vectors, test, folder):
-    """Name the targets on which any answer differs from the library's."""
+    """Name the targets on which any answer differs from the library's, or that the code does not fit."""
     failing = set() if verify(rules, folder, test).passed else {"host"}
     for name, board in BOARDS.items():
         height = VECTORS_AT_ONCE if board is AVR else len(vectors)
         for start in range(0, len(vectors), height):
             piece = vectors.take(np.arange(start, min(start + height, len(vectors))))
             (folder / "model_selftest.c").write_text(c.selftest(plan, piece))
-            if run_selftest(board, folder, "model"):
-                failing.add(name)
+            try:
+                if run_selftest(board, folder, "model"):
+                    failing.add(name)
+            except TooLarge:
+                failing.add(f"too large to run on the {name}")
+                break
     return failing
 
 
@@ -142,7 +144,8 @@ def measure(frame, fold, folder):
         source = export(rules, "c", "model", folder, compact=compact)[1]
         # A result of over four bytes takes the first register for its address, and may overwrite the inputs.
         ours.append(costs(source, "model_classify", rows, (INPUT, INPUT)))
-        failing |= failing_targets(rules, plan, vectors, test_rows, folder)
+        form = "table" if compact else "chain"
+        failing |= {f"{form}: {each}" for each in failing_targets(rules, plan, vectors, test_rows, folder)}
 
     # A training row from every leaf takes every path of the tree.
     leaf_rows = X[train][np.unique(tree.apply(X[train]), return_index=True)[1]]

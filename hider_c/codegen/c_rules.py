@@ -30,7 +30,7 @@ class _Row(NamedTuple):
 def rules_context(plan: Plan) -> dict[str, object]:
     """Return what the classifier's template needs to lay out the rules and the checks on categories."""
     writer = _Writer(plan)
-    is_table = plan.compact or sum(len(branch.tests) for branch in plan.branches) > _LONGEST_CHAIN
+    is_table = plan.compact or plan.rules.n_conditions > _LONGEST_CHAIN
     return (writer.table() if is_table else writer.chain()) | {
         "is_table": is_table,
         "validity": [(each, writer.is_known(each)) for each in plan.categoricals],
@@ -67,7 +67,7 @@ class _Writer:
             if test.members:
                 code = (" && " if test.negated else " || ").join(self._category_terms(test))
                 kind = set_kinds.setdefault(code, f"{prefix}_SET{len(set_kinds) + 1}")
-                yield _Row(test, kind, "0.0f", _note(test))
+                yield _Row(test, kind, "0.0f", _set_note(test))
 
         table = [(each, [row for test in each.tests for row in rows(test)]) for each in plan.branches[:-1]]
         used = Counter(row.kind for _, its_rows in table for row in its_rows)
@@ -124,6 +124,12 @@ class _Writer:
 def _note(test: Test) -> str:
     """Give the input's own name and unit, unless its identifier already says all of that."""
     return "" if test.input.comment.lower() == f'"{test.input.member}"' else test.input.comment
+
+
+def _set_note(test: Test) -> str:
+    names = ", ".join(each.comment for each in test.members[:_LONGEST_SPELT_SET])
+    more = ", ..." * (len(test.members) > _LONGEST_SPELT_SET)
+    return f"{test.input.comment} is {'none' if test.negated else 'one'} of {names}{more}"
 
 
 def _number(value: float) -> str:

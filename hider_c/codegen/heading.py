@@ -20,7 +20,7 @@ def is_generated(path: Path) -> bool:
 
 def read_heading(path: Path) -> Heading | None:
     fields = re.search(
-        r"Model SHA-256: +(\w+).*On a failed input: +(\w+)(?:[\s*#]+Debounce: +(\d{1,5}))?",
+        r"Model SHA-256: +(\w+).*?On a failed input: +(\w+)(?:[\s*#]+Debounce: +(\d{1,5}))?",
         _opening(path),
         re.DOTALL,
     )

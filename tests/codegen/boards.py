@@ -65,13 +65,18 @@ BOARDS = {
 }
 
 
+class TooLarge(RuntimeError):
+    """The program does not fit the board's memory."""
+
+
 def run(*command, cwd=None):
     """Run a command that must succeed, and return all that it printed."""
     done = subprocess.run(
         command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=600
     )
     if done.returncode:
-        raise RuntimeError(f"{command} gave status {done.returncode}:\n{done.stdout}{done.stderr[:4000]}")
+        error = TooLarge if re.search("(fit in|within) region", done.stderr) else RuntimeError
+        raise error(f"{command} gave status {done.returncode}:\n{done.stdout}{done.stderr[:4000]}")
     return done.stdout + done.stderr
 
 

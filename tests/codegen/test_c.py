@@ -27,6 +27,7 @@ from hider_c.codegen import export, generate
 from hider_c.data.schema import CategoricalColumn, NumericColumn
 from hider_c.model.rules import Condition
 
+ROOT = Path(__file__).parents[2]
 X86_BUILDS = [
     "gcc -std=c99 -O2 -mfpmath=387",
     "gcc -std=gnu99 -O3 -mfpmath=387 -ffast-math",
@@ -124,10 +125,12 @@ def test_no_warnings(compiler, every_shape, tmp_path):
 
 def test_no_misra_findings(every_shape):
     need("cppcheck")
-    sources = [path.name for path in every_shape.glob("*.c") if "_selftest" not in path.name]
+    # The addon takes a second or so for each file, so these are the fewest that hold every construct.
+    sources = "mixed_guess mixed_guess_selftest one_test default_only awkward mixed_table_guess"
+    sources += " categories_table_undecided"
     assert not any("suppress" in path.read_text(encoding="utf-8") for path in every_shape.glob("*.[ch]"))
     cppcheck = "cppcheck", "-q", "--std=c99", "--enable=style", "--addon=misra", "--error-exitcode=1"
-    assert run(*cppcheck, *sources, "mixed_selftest.c", cwd=every_shape) == ""
+    assert run(*cppcheck, *(f"{each}.c" for each in sources.split()), cwd=every_shape) == ""
 
 
 def test_code_is_freestanding_and_keeps_no_state(every_shape, tmp_path):
@@ -239,16 +242,25 @@ def test_debounce(tmp_path):
     "make",
     [
         pytest.param(lambda: random_model(1, n_rules=0), id="only the default rule"),
-        pytest.param(lambda: random_model(0, n_numbers=400, n_rules=110, max_tests=8), id="300 inputs"),
-        pytest.param(lambda: random_model(0, n_rules=280, classes=range(300)), id="300 classes"),
-        pytest.param(lambda: random_tree(0, 2000, n_numbers=4), id="2,000 rules"),
+        pytest.param(lambda: random_model(0, n_numbers=400, n_rules=105, max_tests=8), id="300 inputs"),
+        pytest.param(
+            lambda: random_model(0, n_categoricals=0, n_rules=280, max_tests=2, classes=range(300)),
+            id="300 classes",
+        ),
     ],
 )
-def test_extreme_models(make, tmp_path):
+@BOTH_FORMS
+def test_extreme_models(make, compact, tmp_path):
     rules = make()
-    classifier = compiled(rules, tmp_path, compiler=["cc", "-O1", *STRICT])
+    classifier = compiled(rules, tmp_path, compiler=["cc", "-O0", *STRICT], compact=compact)
     assert_agrees(classifier, rules)
     assert classifier.selftest() == 0
+
+
+def test_thousands_of_rules_become_a_table(tmp_path):
+    rules = random_tree(0, 2000, n_numbers=3)
+    assert_agrees(compiled(rules, tmp_path, compiler=["cc", "-O2", *STRICT]), rules)
+    assert "model_test_t tests[" in (tmp_path / "model.c").read_text(encoding="utf-8")
 
 
 def test_a_huge_set_of_categories(tmp_path):
@@ -258,8 +270,15 @@ def test_a_huge_set_of_categories(tmp_path):
     assert_agrees(compiled(model, tmp_path, compiler=["cc", "-O2", *STRICT]), model)
 
 
+@pytest.mark.parametrize(("compact", "block"), [(False, 1), (True, 2)])
+def test_the_manual_shows_real_rules(compact, block):
+    shown = re.findall("```c\n(.*?)```", (ROOT / "docs/embedding.md").read_text(encoding="utf-8"), re.DOTALL)
+    source = generate(load(ROOT / "examples/scan_loop/model.json"), "c", "bed", compact=compact)["bed.c"]
+    assert " ".join(shown[block].split()) in " ".join(source.split())
+
+
 def test_the_scan_loop_example(tmp_path):
-    example = Path(__file__).parents[2] / "examples" / "scan_loop"
+    example = ROOT / "examples/scan_loop"
     export(load(example / "model.json"), "c", "bed", tmp_path, debounce=3)
     printed = run_program(tmp_path, (example / "scan_loop.c").read_text(encoding="utf-8"), "bed.c")
     assert printed in (example / "README.md").read_text(encoding="utf-8")

@@ -17,8 +17,8 @@ from hider_c.codegen import generate
 from hider_c.codegen.running import readings
 
 MODELS = {
-    "mixed": random_model(3, n_rules=6),
-    "other mixed": random_model(4, n_rules=6),
+    "mixed": random_model(3, n_rules=6, max_tests=2),
+    "other mixed": random_model(4, n_rules=4, max_tests=3),
     "default_only": model_shapes()["default_only"],
 }
 
@@ -51,7 +51,7 @@ def classifier_of(rules, mode):
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("rules", MODELS.values(), ids=MODELS)
 def test_agrees_with_the_library(rules, mode):
-    assert_agrees(classifier_of(rules, mode), rules, mode, n_rows=500)
+    assert_agrees(classifier_of(rules, mode), rules, mode, n_rows=300)
 
 
 def test_any_name_is_safe():

@@ -88,6 +88,6 @@ def flag(field: str) -> str:
 
 
 def positive(text: str) -> int:
-    if not text.isdecimal() or not 0 < int(text[:12]) <= 1_000_000:
+    if not (text.isdecimal() and 0 < float(text) <= 1_000_000):
         raise ArgumentTypeError(f"give a whole number from 1 to 1,000,000, not {quoted(text)}")
-    return int(text)
+    return int(float(text))

@@ -23,9 +23,17 @@ def test_two_rare_episodes_are_enough():
     assert has_skill(truth, np.roll(truth, 3), EQUAL)
 
 
+def test_answers_may_lag_the_truth_in_a_short_log():
+    truth = np.zeros(800, dtype=int)
+    truth[100:170] = truth[520:600] = 1
+    assert has_skill(truth, np.roll(truth, 7), EQUAL)
+
+
 def test_labels_that_repeat_like_clockwork():
     truth = np.arange(2000) // 5 % 2
     assert has_skill(truth, truth, EQUAL)
+    few = (np.arange(300) % 50 < 10).astype(int)
+    assert has_skill(few, few, EQUAL)
 
 
 def test_a_constant_answer_is_no_skill():

@@ -11,6 +11,8 @@ emlearn and m2cgen, in that order.
 import argparse
 import json
 import sys
+from bisect import bisect_left
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -77,25 +79,21 @@ def most_instructions(source, entry, rows, arguments):
         for segment in image.iter_segments("PT_LOAD"):
             cpu.mem_write(segment["p_vaddr"], segment.data())
         start = image["e_entry"] | 1
-    counts = []
+    registers = [getattr(arm_const, f"UC_ARM_REG_{name}") for name in ("SP", "LR", "R0", "R1")]
 
-    def count(*_):
-        counts[-1] += 1
-
-    cpu.hook_add(unicorn.UC_HOOK_CODE, count)
-    registers = (
-        arm_const.UC_ARM_REG_SP,
-        arm_const.UC_ARM_REG_LR,
-        arm_const.UC_ARM_REG_R0,
-        arm_const.UC_ARM_REG_R1,
-    )
-    for row in rows:
-        counts.append(0)
+    def returns_within(row, n_instructions):
         cpu.mem_write(INPUT, row.tobytes())
         for register, value in zip(registers, (STACK_TOP, RETURN | 1, *arguments), strict=True):
             cpu.reg_write(register, value)
-        cpu.emu_start(start, RETURN)
-    return max(counts)
+        cpu.emu_start(start, RETURN, count=n_instructions)
+        return cpu.reg_read(arm_const.UC_ARM_REG_PC) == RETURN
+
+    # A limit is counted inside the emulator, where a hook would call Python for each instruction.
+    most = 1
+    for row in rows:
+        if not returns_within(row, most):
+            most = bisect_left(range(10**7), True, lo=most, key=partial(returns_within, row))
+    return most
 
 
 def costs(source, entry, rows, arguments):

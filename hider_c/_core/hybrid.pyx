@@ -9,6 +9,8 @@ from hider_c._core.chance cimport random_below, random_share
 from hider_c._core.ees cimport Attribute, Ees
 from hider_c._core.natural cimport Bounds, Natural, is_tested, takes_missing
 
+import numpy as np
+
 # The longest step of a mutation, as a share of the attribute's range.
 cdef double LONGEST_STEP = 0.1
 
@@ -22,6 +24,20 @@ cdef class Hybrid(Natural):
         for index in range(ees.n_attributes):
             if not ees.attributes[index].is_category:
                 self.free[self.offsets[index]] = real_gene(-INFINITY, INFINITY)
+
+    def recoded(self, Natural natural not None, const uint64_t[::1] genome not None):
+        """Return the rule of a natural genome on the same index, with its cuts as real bounds."""
+        cdef uint64_t[::1] result = np.array(genome)
+        cdef Py_ssize_t index
+        cdef Bounds bounds
+        if natural.ees is not self.ees:
+            raise ValueError("the codings must share their index")
+        natural.check(genome)
+        for index in range(self.n_attributes):
+            if not self.attributes[index].is_category:
+                bounds = natural.bounds(index, genome[self.offsets[index]])
+                result[self.offsets[index]] = real_gene(bounds.at_least, bounds.below)
+        return np.asarray(result)
 
     cdef void cover(self, const uint64_t* genome, Py_ssize_t skipped, const uint64_t* rows, uint64_t* out) noexcept nogil:
         cdef Py_ssize_t word, index, bit

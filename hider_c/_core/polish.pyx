@@ -1,12 +1,12 @@
 """Finish a rule list on the raw values: place and round each threshold, and drop what does nothing."""
 
 cimport cython
-from libc.math cimport INFINITY, fabs
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.stdlib cimport qsort
 
 from hider_c._core.arena cimport Arena
-from hider_c._core.bits cimport copy_words, lowest_bit
+from hider_c._core.bits cimport copy_words, count_words, flip_bit, has_bit, lowest_bit
 from hider_c._core.ees cimport Attribute, Ees, interval_of
 from hider_c._core.hybrid cimport Hybrid, real_gene
 from hider_c._core.natural cimport Bounds, Natural, is_tested, set_missing, takes_missing
@@ -36,21 +36,15 @@ cdef class Polisher:
     cdef uint64_t* others
     cdef uint64_t* covered
     cdef Reading* readings
-    cdef public double margin, width
 
     def __cinit__(self, Natural natural not None, const uint64_t[:, ::1] genomes not None, Py_ssize_t default):
-        cdef Py_ssize_t position, index, n_words = natural.ees.n_words
-        cdef Bounds bounds
+        cdef Py_ssize_t position, n_words = natural.ees.n_words
         if not 0 <= default < natural.ees.n_classes:
             raise ValueError("the default class is out of range")
         self.arena, self.ees, self.coding, self.stakes = Arena(), natural.ees, Hybrid(natural.ees), Stakes(natural.ees)
         self.genomes, self.n_rules, self.default = np.array(genomes), genomes.shape[0], default
         for position in range(self.n_rules):
-            natural.check(genomes[position])
-            for index in range(self.ees.n_attributes):
-                if not self.ees.attributes[index].is_category:
-                    bounds = natural.bounds(index, genomes[position, natural.offsets[index]])
-                    self.genomes[position, natural.offsets[index]] = real_gene(bounds.at_least, bounds.below)
+            self.genomes.base[position] = self.coding.recoded(natural, genomes[position])
         self.right = <uint64_t*>self.arena.take((self.n_rules + 1) * n_words, sizeof(uint64_t))
         self.reach = <uint64_t*>self.arena.take(n_words, sizeof(uint64_t))
         self.others = <uint64_t*>self.arena.take(n_words, sizeof(uint64_t))
@@ -61,10 +55,12 @@ cdef class Polisher:
         return np.asarray(self.genomes)[:self.n_rules], self.default
 
     def errors(self):
+        """Return the weight of the rows that the list gets wrong."""
         self.trace(self.ees.everything)
         return self.ees.weigh_all(self.ees.everything) - self.ees.weigh_all(self.right)
 
-    def place_thresholds(self, bint moves):
+    def place_thresholds(self):
+        """Move each bound to the best gap near its cut, and to a round number in that gap."""
         cdef Py_ssize_t position, index
         cdef uint64_t* genome
         with nogil:
@@ -73,13 +69,12 @@ cdef class Polisher:
                 genome = self.aim(position)
                 for index in range(self.ees.n_attributes):
                     if is_tested(self.coding, genome, index) and not self.ees.attributes[index].is_category:
-                        self.coding.cover(genome, index, self.stakes.rows, self.others)
-                        self.place_bounds(genome, index, moves)
+                        self.place_bounds(genome, index)
                 self.pass_rule(genome)
 
-    def drop_idle(self, const uint64_t[::1] rows not None, bint by_value):
-        """Drop each test and rule without which no more of these rows would be wrong. Say if any went."""
-        cdef Py_ssize_t position, index, n_kept = 0, size, before = 0, after = 0
+    def drop_idle(self, const uint64_t[::1] rows not None):
+        """Drop each rule that gains nothing on these rows, and each test that decides none. Say if any went."""
+        cdef Py_ssize_t position, index, n_kept = 0, before = 0, after = 0
         cdef uint64_t* genome
         if rows.shape[0] != self.ees.n_words:
             raise ValueError("the set does not fit the index")
@@ -88,22 +83,18 @@ cdef class Polisher:
             for position in range(self.n_rules):
                 genome = self.aim(position)
                 before += self.coding.n_comparisons(genome)
-                if not by_value:
-                    for index in range(self.ees.n_words):
-                        self.stakes.worth[index] = -1
                 self.coding.cover(genome, -1, self.stakes.rows, self.covered)
-                if self.stakes.value(self.covered) <= 0 if by_value else self.stakes.value(self.covered) == 0:
+                if self.stakes.value(self.covered) <= 0:
                     continue
                 for index in range(self.ees.n_attributes):
                     if is_tested(self.coding, genome, index):
                         self.loosen(genome, index)
-                size = self.coding.n_comparisons(genome)
-                if size == 0:
+                if self.coding.n_comparisons(genome) == 0:
                     self.default = genome[self.coding.label_at]
                     break
                 self.pass_rule(genome)
                 copy_words(&self.genomes[n_kept, 0], genome, self.coding.genome_size)
-                n_kept, after = n_kept + 1, after + size
+                n_kept, after = n_kept + 1, after + self.coding.n_comparisons(genome)
             self.n_rules = n_kept
         return after < before
 
@@ -130,38 +121,53 @@ cdef class Polisher:
             self.reach[word] ^= self.covered[word]
 
     cdef void loosen(self, uint64_t* genome, Py_ssize_t index) noexcept nogil:
-        cdef Py_ssize_t at = self.coding.offsets[index]
-        cdef int64_t value
+        """Drop a gene, or any of its bounds, named categories and "or missing", if that moves no row."""
+        cdef Py_ssize_t n_codes = self.ees.attributes[index].n_codes, code
+        cdef uint64_t* gene = genome + self.coding.offsets[index]
+        cdef int64_t weight
         cdef Bounds bounds
-        cdef uint64_t gene
-        cdef int side
+        cdef bint names_members
         self.coding.cover(genome, index, self.stakes.rows, self.others)
-        self.coding.keep(genome, index, self.others, self.covered)
-        value = self.stakes.value(self.covered)
-        if self.stakes.value(self.others) >= value:
+        weight = self.passing_weight(genome, index)
+        if weight == self.ees.weigh_all(self.others):
             self.coding.generalise(genome, index)
-        elif not self.ees.attributes[index].is_category and self.coding.n_tests(genome, index) == 2:
-            gene, bounds = genome[at], self.coding.bounds(index, genome[at])
-            for side in range(2):
-                genome[at] = real_gene(bounds.at_least, INFINITY) if side else real_gene(-INFINITY, bounds.below)
-                self.coding.keep(genome, index, self.others, self.covered)
-                if self.stakes.value(self.covered) >= value:
-                    return
-            genome[at] = gene
+            return
+        if takes_missing(self.coding, genome, index):
+            set_missing(self.coding, genome, index, False)
+            set_missing(self.coding, genome, index, self.passing_weight(genome, index) != weight)
+        if self.ees.attributes[index].is_category:
+            names_members = 2 * count_words(gene, (n_codes + 63) // 64) <= n_codes
+            for code in range(n_codes):
+                if has_bit(gene, code) == names_members and self.coding.n_tests(genome, index) > 1:
+                    flip_bit(gene, code)
+                    if self.passing_weight(genome, index) != weight:
+                        flip_bit(gene, code)
+        elif self.coding.n_tests(genome, index) == 2:
+            bounds = self.coding.bounds(index, gene[0])
+            gene[0] = real_gene(bounds.at_least, INFINITY)
+            if self.passing_weight(genome, index) != weight:
+                gene[0] = real_gene(-INFINITY, bounds.below)
+            if self.passing_weight(genome, index) != weight:
+                gene[0] = real_gene(bounds.at_least, bounds.below)
 
-    cdef void place_bounds(self, uint64_t* genome, Py_ssize_t index, bint moves) noexcept nogil:
+    cdef int64_t passing_weight(self, const uint64_t* genome, Py_ssize_t index) noexcept nogil:
+        self.coding.keep(genome, index, self.others, self.covered)
+        return self.ees.weigh_all(self.covered)
+
+    cdef void place_bounds(self, uint64_t* genome, Py_ssize_t index) noexcept nogil:
         cdef Py_ssize_t at = self.coding.offsets[index]
         cdef Bounds bounds = self.coding.bounds(index, genome[at])
+        self.coding.cover(genome, index, self.stakes.rows, self.others)
         if bounds.at_least > -INFINITY:
-            bounds.at_least = self.placed(index, bounds.at_least, -INFINITY, bounds.below, -1 if moves else 0)
+            bounds.at_least = self.placed(index, self.others, bounds.at_least, Bounds(-INFINITY, bounds.below), -1)
         if bounds.below < INFINITY:
-            bounds.below = self.placed(index, bounds.below, bounds.at_least, INFINITY, 1 if moves else 0)
+            bounds.below = self.placed(index, self.others, bounds.below, Bounds(bounds.at_least, INFINITY), 1)
         genome[at] = real_gene(bounds.at_least, bounds.below)
 
-    cdef float placed(self, Py_ssize_t index, float threshold, float floor, float ceiling, int sign) noexcept nogil:
-        """Return the best round threshold near this one. ``sign`` is 1 if the rule covers what is under it."""
+    cdef float placed(self, Py_ssize_t index, const uint64_t* rows, float threshold, Bounds limits, int sign) noexcept nogil:
+        """Return the best round threshold near this one. ``sign`` is that of the worth of the rows under it."""
         cdef const Attribute* attribute = &self.ees.attributes[index]
-        cdef Py_ssize_t n_readings = 0, word, bit, position, best = -1, n_under = 0, reach = <Py_ssize_t>self.width, first, last
+        cdef Py_ssize_t n_readings = 0, word, bit, position, best = -1, n_under = 0, reach = 1, first, last
         cdef Py_ssize_t above = interval_of(attribute, threshold)
         cdef int64_t total = 0, most = 0
         cdef uint64_t unread
@@ -169,28 +175,27 @@ cdef class Polisher:
         # Read the intervals next to the threshold, and more until there is a row on each side.
         while n_under == 0 or n_under == n_readings:
             first, last = max(0, above - reach), min(attribute.n_codes - 1, above + reach - 1)
-            self.ees.keep_codes(index, first, last, False, self.others, self.covered)
+            self.ees.keep_codes(index, first, last, False, rows, self.covered)
             n_readings = n_under = 0
             for word in range(self.ees.n_words):
                 unread = self.covered[word]
                 while unread:
                     bit, unread = lowest_bit(unread), unread & (unread - 1)
                     value = attribute.values[64 * word + bit]
-                    if floor <= value < ceiling:
+                    if limits.at_least <= value < limits.below:
                         self.readings[n_readings] = Reading(value, sign * self.stakes.worth[word])
                         n_readings, n_under = n_readings + 1, n_under + (value < threshold)
             if first == 0 and last == attribute.n_codes - 1 and not 0 < n_under < n_readings:
-                return threshold
+                # Nothing is at stake on one side, so only round the bound.
+                return self.placed(index, self.ees.everything, threshold, limits, 0) if sign else threshold
             reach *= 2
         qsort(self.readings, n_readings, sizeof(Reading), compare_readings)
         for position in range(1, n_readings):
             total += self.readings[position - 1].worth
             if self.readings[position].value == self.readings[position - 1].value:
                 continue
-            if position == n_under:
-                if best < 0 or total + self.margin >= most:
-                    best, most = position, total + <int64_t>self.margin
-            elif best < 0 or total > most or (total == most and position < n_under):
+            # Among equals, the gap nearest to the present one wins.
+            if best < 0 or total > most or (total == most and position <= n_under):
                 best, most = position, total
         return round_between(self.readings[best - 1].value, self.readings[best].value)
 

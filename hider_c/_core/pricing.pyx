@@ -7,6 +7,9 @@ from hider_c._core.natural cimport Natural, is_tested, takes_missing
 
 import numpy as np
 
+cdef double RULE_BITS = 2
+cdef double MISSING_BITS = 3
+
 
 @cython.final
 cdef class Pricing:
@@ -20,12 +23,16 @@ cdef class Pricing:
         if test_bits.shape[0] != coding.n_attributes:
             raise ValueError("test_bits must have an entry for each attribute")
         self.coding, self.test_bits, self.per_bit = coding, test_bits, np.zeros(coding.ees.n_classes)
+        self.cheapest = np.argmin(test_bits)
 
     cdef double of_test(self, Py_ssize_t label, Py_ssize_t index) noexcept nogil:
         return self.per_bit[label] * self.test_bits[index] + self.per_comparison
 
+    cdef double of_cheapest_test(self, Py_ssize_t label) noexcept nogil:
+        return self.of_test(label, self.cheapest)
+
     cdef double of_missing(self, Py_ssize_t label) noexcept nogil:
-        return self.per_bit[label] * self.K[1] + self.per_comparison
+        return self.per_bit[label] * MISSING_BITS + self.per_comparison
 
     cdef double of_gene(self, const uint64_t* genome, Py_ssize_t index) noexcept nogil:
         cdef Py_ssize_t label = genome[self.coding.label_at]
@@ -36,7 +43,7 @@ cdef class Pricing:
 
     cdef double of_rule(self, const uint64_t* genome) noexcept nogil:
         cdef Py_ssize_t index
-        cdef double price = self.per_bit[genome[self.coding.label_at]] * self.K[0] + self.per_rule
+        cdef double price = self.per_bit[genome[self.coding.label_at]] * RULE_BITS + self.per_rule
         for index in range(self.coding.n_attributes):
             if is_tested(self.coding, genome, index):
                 price += self.of_gene(genome, index)

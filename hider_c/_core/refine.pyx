@@ -1,14 +1,13 @@
 """Improve a whole rule list in rounds: propose changes side by side, then apply those that pay."""
 
 cimport cython
-from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint64_t
 
 from hider_c._core.arena cimport Arena
 from hider_c._core.bits cimport copy_words, has_bit
 from hider_c._core.chance cimport random_below, random_share, random_word, scramble
 from hider_c._core.ees cimport Ees
-from hider_c._core.finder cimport Finder
+from hider_c._core.finder cimport MAX_RELATIVES, Finder
 from hider_c._core.natural cimport Natural
 from hider_c._core.pricing cimport Pricing
 from hider_c._core.stakes cimport random_slot
@@ -46,7 +45,7 @@ cdef class Refiner:
     cdef Arena arena, round_arena
     cdef cython.pymutex lock
     cdef uint64_t state
-    cdef Py_ssize_t capacity, n_proposals, n_taken, n_grown, n_regrown, generations
+    cdef Py_ssize_t capacity, n_proposals, n_taken
     cdef uint64_t* genomes
     cdef uint64_t* revised
     cdef uint64_t* reach  # Set p has the rows that no rule before p covers.
@@ -59,7 +58,6 @@ cdef class Refiner:
     cdef uint64_t[:, ::1] archive
     cdef uint64_t[::1] examined
     cdef Py_ssize_t n_archived, next_class
-    cdef double* K
     cdef readonly Py_ssize_t n_rules, n_comparisons, default
     cdef readonly double errors
     cdef public Py_ssize_t max_rules, max_comparisons
@@ -67,7 +65,6 @@ cdef class Refiner:
 
     def __cinit__(self, Pricing pricing not None, uint64_t seed):
         self.pricing, self.coding, self.ees, self.state = pricing, pricing.coding, pricing.coding.ees, seed
-        self.K = &pricing.K[0]
         self.max_rules = self.max_comparisons = -1
         self.archive = np.empty((ARCHIVE_SIZE, self.coding.genome_size), dtype=np.uint64)
         self.examined = np.zeros(MEMO_SIZE, dtype=np.uint64)
@@ -100,16 +97,22 @@ cdef class Refiner:
             price += self.pricing.of_rule(self.rule(position))
         return price
 
-    def plan(self, Py_ssize_t n_new, double refit_share, Py_ssize_t n_grown, Py_ssize_t n_regrown, Py_ssize_t generations, bint appends=False):
-        """Plan new rules from rows that are wrong, and a refit of some share of the present rules."""
+    def plan(self, Py_ssize_t n_new, double refit_share, bint appends=False):
+        """Plan new rules around rows that are wrong, and refits. Return the number of proposals.
+
+        The rules whose rows have changed are refitted, and ``refit_share`` of the others; none if that is
+        negative. With ``appends``, new rules go last and every row that they take counts, as in covering.
+        """
         cdef Py_ssize_t index, position, slot, word, n_words = self.ees.n_words, last = self.n_rules
-        self.reserve(2 * last + max(0, n_new))
+        if n_new < 0:
+            raise ValueError("n_new must not be negative")
+        self.reserve(2 * last + n_new)
         self.round_arena = Arena()
         self.proposals = <Proposal*>self.round_arena.take(last + n_new, sizeof(Proposal))
         self.proposed = <uint64_t*>self.round_arena.take((last + n_new) * self.coding.genome_size, sizeof(uint64_t))
         self.first_proposal = <Py_ssize_t*>self.round_arena.take(last + 1, sizeof(Py_ssize_t))
         self.n_proposals = self.n_taken = 0
-        self.n_grown, self.n_regrown, self.generations, self.appends = n_grown, n_regrown, generations, appends
+        self.appends = appends
         for word in range(n_words):
             self.scratch[word] = self.reach[last * n_words + word] if appends else self.ees.everything[word] & ~self.right[word]
         for index in range(n_new):
@@ -121,8 +124,6 @@ cdef class Refiner:
             position = 0
             while position < last and has_bit(self.reach + (position + 1) * n_words, slot):
                 position += 1
-            if not appends and random_share(&self.state) < self.K[14]:
-                position = random_below(&self.state, position + 1)
             self.proposals[self.n_proposals] = Proposal(INSERT, position, slot, random_word(&self.state), 0, -1)
             self.n_proposals += 1
         for position in range(last if refit_share >= 0 else 0):
@@ -134,7 +135,7 @@ cdef class Refiner:
     def propose(self, Finder finder not None, Py_ssize_t most):
         """Work out up to ``most`` planned proposals. Return whether any may be left."""
         cdef Py_ssize_t index
-        if finder.pricing is not self.pricing or max(self.n_grown, self.n_regrown) >= finder.max_size:
+        if finder.pricing is not self.pricing:
             raise ValueError("the finder does not fit this list")
         with nogil:
             for _ in range(most):
@@ -147,7 +148,10 @@ cdef class Refiner:
         return self.n_taken < self.n_proposals
 
     def apply(self, double greed=0, bint forced=False):
-        """Apply the proposals that still pay, and delete the rules that do not. Return the profit."""
+        """Apply the proposals that still pay, and delete the rules that do not. Return the profit.
+
+        A new rule must earn ``greed`` times as much as the best one. If ``forced``, it need earn nothing.
+        """
         cdef double profit
         with nogil:
             self.forced = forced
@@ -200,17 +204,15 @@ cdef class Refiner:
         self.examined[mark % MEMO_SIZE] = mark
         return True
 
-    cdef Py_ssize_t gather_relatives(self, Finder finder, uint64_t label, Py_ssize_t most) noexcept nogil:
-        """Put rules of a class, from this list and from earlier proposals, into a finder's population."""
-        cdef Py_ssize_t n_known = self.n_rules + min(self.n_archived, <Py_ssize_t>ARCHIVE_SIZE), n_given = 0, drawn
+    cdef void lend_relatives(self, Finder finder, uint64_t label) noexcept nogil:
+        """Give a finder rules of its class to breed with, from this list and from earlier proposals."""
+        cdef Py_ssize_t n_known = self.n_rules + min(self.n_archived, <Py_ssize_t>ARCHIVE_SIZE), drawn
         cdef const uint64_t* relative
-        for _ in range(min(n_known, most * self.ees.n_classes)):
+        for _ in range(min(n_known, MAX_RELATIVES * self.ees.n_classes)):
             drawn = random_below(&finder.state, n_known)
             relative = self.rule(drawn) if drawn < self.n_rules else &self.archive[drawn - self.n_rules, 0]
-            if relative[self.coding.label_at] == label and n_given < most:
-                n_given += 1
-                copy_words(finder.genomes + n_given * self.coding.genome_size, relative, self.coding.genome_size)
-        return n_given
+            if relative[self.coding.label_at] == label:
+                finder.adopt(relative)
 
     cdef void trace(self) noexcept nogil:
         """Work out ``reach`` and ``right`` for every position, and pick the default class."""
@@ -240,7 +242,7 @@ cdef class Refiner:
         self.errors = self.ees.weigh_all(self.ees.everything) - self.ees.weigh_all(self.right)
 
     cdef void work_out(self, Proposal* proposal, uint64_t* genome, Finder finder) noexcept nogil:
-        cdef Py_ssize_t n_words = self.ees.n_words, position = proposal.position, better, word, label, n_given = 0, length = self.coding.genome_size
+        cdef Py_ssize_t length = self.coding.genome_size, position = proposal.position, better, label
         cdef double before = 0, gain
         finder.state = proposal.state
         finder.room = -1 if self.max_comparisons < 0 else max(0, self.max_comparisons - self.n_comparisons)
@@ -252,22 +254,22 @@ cdef class Refiner:
             genome[self.coding.label_at] = self.ees.labels[proposal.slot >> 6]
         label = genome[self.coding.label_at]
         self.aim(finder, label, position, position + (proposal.change == REFIT))
-        n_given = self.gather_relatives(finder, label, min(<Py_ssize_t>self.K[16], finder.max_size - 1 - max(self.n_grown, self.n_regrown))) if self.generations else 0
+        self.lend_relatives(finder, label)
         if proposal.change == REFIT:
             before = finder.evaluate(genome)
-            proposal.profit = finder.search(genome, -1, self.n_regrown, n_given, self.generations) - before
+            proposal.profit = finder.search(genome, -1) - before
             if proposal.profit <= 1:
                 copy_words(genome, self.rule(position), length)
                 better = self.best_position(genome, position, position, finder, &gain)
                 proposal.change, proposal.position, proposal.profit = MOVE if better < position else NOTHING, better, gain
             return
-        proposal.profit = finder.search(genome, proposal.slot, self.n_grown, n_given, self.generations)
+        proposal.profit = finder.search(genome, proposal.slot)
         if not self.appends and (better := self.best_position(genome, position, self.n_rules, finder, &gain)) != position:
             self.aim(finder, label, better, better)
             proposal.position, proposal.profit = better, finder.climb(genome)
 
     cdef void aim(self, Finder finder, Py_ssize_t label, Py_ssize_t position, Py_ssize_t following) noexcept nogil:
-        cdef Py_ssize_t n_words = self.ees.n_words, word
+        cdef Py_ssize_t n_words = self.ees.n_words
         finder.stakes.aim(label, self.reach + position * n_words, self.right + following * n_words)
         if self.appends:
             copy_words(finder.stakes.rows, self.reach + position * n_words, n_words)

@@ -33,7 +33,7 @@ cdef class Stakes:
         self, const uint64_t* rows, Py_ssize_t word, Py_ssize_t end_word, Py_ssize_t step, const Py_ssize_t* indexes,
         Py_ssize_t n_indexes, int32_t* bins,
     ) noexcept nogil
-    cdef void tally_by_index(self, const uint64_t* rows, Py_ssize_t index) noexcept nogil
+    cdef void tally_one(self, const uint64_t* rows, Py_ssize_t index) noexcept nogil
 
 
 cdef Py_ssize_t random_slot(

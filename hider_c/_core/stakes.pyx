@@ -11,6 +11,8 @@ from hider_c._core.ees cimport Attribute, Ees
 
 cdef enum:
     BATCH = 256
+    # Weighing this many words takes as long as reading one row.
+    WORDS_PER_ROW = 12
 
 
 @cython.final
@@ -73,9 +75,6 @@ cdef class Stakes:
             # Rows are shuffled within their class, so every n-th word is a fair sample.
             n_won = self.ees.weigh(rows + self.first_word, rows + self.first_word, self.ees.ones, self.end_word - self.first_word)
             won_step, lost_step = 1 + n_won // sample_size, 1 + (n_rows - n_won) // sample_size
-        elif n_indexes == 1 and 12 * n_rows > n_words * self.ees.attributes[indexes[0]].n_codes and not self.ees.attributes[indexes[0]].thinning:
-            self.tally_by_index(rows, indexes[0])
-            return Balance(0, 0)
         start = self.first_word + random_below(state, won_step)
         read.won = self.tally_words(rows, start, self.end_word, won_step, indexes, n_indexes, self.won)
         start = random_below(state, lost_step)
@@ -113,15 +112,20 @@ cdef class Stakes:
                     bins[bins_at[index] + codes[index]] += weight
         return total
 
-    cdef void tally_by_index(self, const uint64_t* rows, Py_ssize_t index) noexcept nogil:
-        """Count the bits under each cut, which beats reading rows when there are many. It fills ``won`` with the net worth."""
+    cdef void tally_one(self, const uint64_t* rows, Py_ssize_t index) noexcept nogil:
+        """Tally all the rows for one attribute. Only ``won - lost`` has a meaning afterwards."""
         cdef const Attribute* attribute = &self.ees.attributes[index]
         cdef Py_ssize_t code, n_words = self.ees.n_words
         cdef int64_t under = 0, through
+        cdef uint64_t unused_state = 0
+        # Counting the bits under each cut beats reading the rows, unless those are few.
+        if attribute.thinning or WORDS_PER_ROW * self.ees.weigh(rows, rows, self.ees.ones, n_words) < n_words * attribute.n_codes:
+            self.tally(rows, &index, 1, 0, &unused_state)
+            return
         for code in range(attribute.n_codes + 1):
             through = self.ees.weigh(rows, attribute.below + (code + 1) * n_words, self.worth, n_words)
             self.won[self.bins_at[index] + code] = through - under if code < attribute.n_codes else through
-            under = through
+            self.lost[self.bins_at[index] + code], under = 0, through
 
 
 cdef Py_ssize_t random_slot(

@@ -140,6 +140,7 @@ cdef void offer_pair(Merger* merger, Py_ssize_t index) noexcept nogil:
     cdef Interval* left = &merger.intervals[index]
     cdef Interval* right = merger.intervals + left.next
     cdef Tally joined
+    cdef Candidate candidate
     left.edition += 1
     if left.next >= merger.n_intervals:
         return
@@ -150,7 +151,8 @@ cdef void offer_pair(Merger* merger, Py_ssize_t index) noexcept nogil:
     else:
         return
     if beats_mean(joined, left.tally, right.tally):
-        push_candidate(merger, Candidate(joined, index, left.edition))
+        candidate.joined, candidate.left, candidate.edition = joined, index, left.edition
+        push_candidate(merger, candidate)
 
 
 cdef inline int64_t count_of(const Interval* interval, Py_ssize_t label) noexcept nogil:

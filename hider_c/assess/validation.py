@@ -12,7 +12,7 @@ from hider_c.assess.folds import MIN_ROWS_PER_FOLD, N_FOLDS, Folds, Method, spli
 from hider_c.assess.sizing import Search, Trial, can_choose_size, search_sizes
 from hider_c.assess.skill import Floats
 from hider_c.data.table import Table
-from hider_c.learn.examples import _class_weights
+from hider_c.learn.examples import weights_of_classes
 from hider_c.learn.options import Options
 from hider_c.learn.training import train
 from hider_c.model.rule_list import RuleList
@@ -109,7 +109,7 @@ def held_out_answers(fits: Fits, jobs: Sequence[Job]) -> Answers:
 
 def _weights(table: Table, options: Options) -> Floats:
     sizes = np.bincount(labels_of(table), minlength=len(table.schema.classes))
-    weights = _class_weights(options.class_weight, table.schema, sizes)
+    weights = weights_of_classes(options.class_weight, table.schema, sizes)
     return np.ones(len(sizes)) if weights is None else weights
 
 

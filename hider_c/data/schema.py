@@ -1,7 +1,8 @@
 """What the columns of a table are called and what they hold."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from ctypes import c_float
+from functools import cached_property, lru_cache
 
 import numpy as np
 from msgspec import Struct, structs
@@ -62,13 +63,13 @@ class Schema(Record, frozen=True, dict=True):
         return structs.replace(self, columns=tuple(each for each in self.columns if each.name in kept))
 
 
+@lru_cache(maxsize=4096)
 def as_float32(number: float) -> float:
     """Round to float32, and return the shortest decimal that names the result."""
-    with np.errstate(over="ignore"):
-        exact = np.float32(number)
-    short = float(str(exact))
+    exact = c_float(number).value
+    short = float(str(np.float32(exact)))
     # Read as a double and then narrowed, a shortest decimal can land on the neighbouring float32.
-    return (short if np.float32(short) == exact else float(exact)) + 0.0
+    return (short if c_float(short).value == exact else exact) + 0.0
 
 
 def number_text(number: float) -> str:

@@ -12,10 +12,11 @@ from hider_c.data.table import Values
 from hider_c.learn.examples import Examples, fair_quota
 from hider_c.learn.index import Domains
 from hider_c.learn.workers import Workers
-from hider_c.learn.tuning import T
 
 # An interval's code, with one more for a missing value, must fit 16 bits.
 _MAX_USD_CUTS = 65_000
+_MAX_BUDGET = 62
+_SAMPLE_SIZE = 1024
 
 
 def usd_gaps(values: Values, labels: NDArray[np.int32], repeats: NDArray[np.int32]) -> tuple[Values, Values]:
@@ -51,9 +52,9 @@ def budgeted_domains(examples: Examples, workers: Workers) -> Domains:
     leaves a cut for every few rows. Both kinds come from a sample that takes from all classes alike,
     so that a rare class has as many cuts as a common one.
     """
-    budget = int(T["cuts"])
+    budget = int(np.clip(2 * len(examples) ** 0.5, 16, _MAX_BUDGET))
     sizes = np.bincount(examples.labels, minlength=examples.n_classes)
-    quota = max(32, fair_quota(sizes, int(T["cut_sample"])))
+    quota = max(32, fair_quota(sizes, _SAMPLE_SIZE))
     by_class = np.argsort(examples.labels.astype(np.uint16), kind="stable")
     rows = by_class[np.arange(len(by_class)) - np.repeat(np.cumsum(sizes) - sizes, sizes) < quota]
     labels, ones = examples.labels[rows], np.ones(len(rows), dtype=np.int32)
@@ -70,7 +71,7 @@ def budgeted_domains(examples: Examples, workers: Workers) -> Domains:
             firsts, goodness, majorities = usd(values, classes, ones[: len(order)], examples.n_classes)
             shares = goodness / sampled[majorities]
             strength = np.maximum(shares[1:], shares[:-1])
-            strongest = firsts[1:][np.argsort(-strength, kind="stable")[: int(T["usd_cuts"])]]
+            strongest = firsts[1:][np.argsort(-strength, kind="stable")[: budget // 4]]
             # Half by rows and half by distinct values, so that one much repeated value cannot take them all.
             ranks = starts / len(values) + np.arange(len(starts)) / len(starts)
             n_quantiles = budget - len(strongest)

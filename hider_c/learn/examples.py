@@ -106,7 +106,9 @@ def prepare(table: Table, class_weight: ClassWeight, workers: Workers) -> Prepar
     del hashes
 
     row_labels = labels[rows]
-    class_weights = _class_weights(class_weight, table.schema, np.bincount(row_labels, weights, n_classes))
+    class_weights = weights_of_classes(
+        class_weight, table.schema, np.bincount(row_labels, weights, n_classes)
+    )
     if table.weights is not None and (weights % 1).any():
         # Whole weights count rows. Others only compare them, so their scale must not matter.
         weights *= table.n_rows / weights.sum()
@@ -191,7 +193,7 @@ def _distinct_rows(
     return order[starts], totals, digest.hexdigest()
 
 
-def _class_weights(
+def weights_of_classes(
     class_weight: ClassWeight, schema: Schema, totals: NDArray[Any]
 ) -> NDArray[np.float64] | None:
     if class_weight is None:

@@ -15,6 +15,8 @@ from hider_c.learn.trees import Nursery, Tree
 from hider_c.learn.workers import Workers
 
 _YARDSTICK_TREES = 100
+# Each tree draws this many rows for each one there is. Under 1, the forest's borders are smoother.
+_SAMPLE_SHARE = 0.65
 
 
 class Forest(NamedTuple):
@@ -39,8 +41,8 @@ def grow_forest(
     examples: Examples, n_trees: int, seed: int, workers: Workers, progress: Progress | None = None
 ) -> Forest:
     nursery, n_rows = Nursery(examples), len(examples)
-    n_tried, total = round(len(examples.values) ** 0.5), examples.weights.sum()
-    n_draws = math.ceil(0.65 * np.clip(total, n_rows, 1e9))
+    n_tried, total = round(math.sqrt(len(examples.values))), examples.weights.sum()
+    n_draws = math.ceil(_SAMPLE_SHARE * np.clip(total, n_rows, 1e9))
 
     def grow(index: int) -> tuple[Tree, NDArray[np.bool_]]:
         random = np.random.default_rng([seed, index])

@@ -1,96 +1,67 @@
+"""The default preset: cuts, a search, smoothing where it helps, and a last polish."""
+
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from hider_c.learn.cuts import budgeted_domains
-from hider_c.learn.draft import DraftRule
-from hider_c.learn.forest import grow_forest
-from hider_c.learn.search import ListSearch
-from hider_c.learn.tuning import T
+from hider_c.learn.draft import Draft, DraftRule, Progress
+from hider_c.learn.examples import Examples
+from hider_c.learn.forest import Forest, grow_forest
+from hider_c.learn.options import Options
+from hider_c.learn.search import ListSearch, Stages
+from hider_c.learn.smoothing import smoothed
+from hider_c.learn.workers import Workers
+
+# On fewer rows a forest knows no more than a list does. On more, it gains little for much time.
+_SMOOTHED_ROWS = range(40, 1200)
+_N_TREES = 60
+# The forest's labels have little noise left to overfit, so conditions can be cheaper.
+_SMOOTHED_PRICE = 0.3
+_ALL_STAGES = Stages()
 
 
-def smoothed(examples, forest, seed, workers):
-    rng = np.random.default_rng(seed)
-    V, y, n = examples.values, examples.labels, len(examples)
-    m = int(min(T["s_rows"], T["s_mult"] * n))
-    base = np.arange(m) % n
-    order = np.argsort(y, kind="stable")
-    sizes = np.bincount(y)
-    st = np.cumsum(sizes) - sizes
-    mate = np.where(
-        rng.random(m) < T["s_same"],
-        order[st[y[base]] + rng.integers(sizes[y[base]])],
-        rng.integers(n, size=m),
-    )
-    Z = V.take(base, axis=1)
-    np.copyto(
-        Z, V.take(mate, axis=1), where=rng.integers(256, size=Z.shape, dtype=np.uint8) < 256 * T["s_swap"]
-    )
-    P = forest.votes(Z, workers)
-    top = np.sort(P, axis=1)
-    margin = np.minimum(1, np.ceil((top[:, -1] - top[:, -2]) / T["trees"] * 4 * T["s_sharp"]) / 4)
-    w = examples.weights[base]
-    w = w * T["s_weight"] * examples.weights.sum() / w.sum() * margin
-    keep = np.flatnonzero(w)
-    return replace(
-        examples,
-        values=np.hstack([V, Z.take(keep, axis=1)]),
-        labels=np.concatenate([y, P.argmax(1)[keep].astype(np.int32)]),
-        weights=np.concatenate([examples.weights * (1 - T["s_weight"]), w[keep]]),
-    )
-
-
-def learn_hider(examples, options, workers, progress):
-    n, total = len(examples), examples.weights.sum()
-    T["cuts"] = min(T["max_cuts"], max(16, T["cut_k"] * n**0.5))
-    T["usd_cuts"] = T["cuts"] * T["usd_share"]
-    domains = budgeted_domains(examples, workers)
-    tick = lambda: progress(0.5)
-    plain = replace_opts = options
-    small = T["smooth"] and 40 <= n <= T["s_max"]
-    from msgspec import structs
-
-    s = ListSearch(
-        examples,
-        domains,
-        structs.replace(options, max_rules=None, max_conditions=None) if small else options,
-        workers,
-        tick,
-        T["alpha"],
-    )
-    s.start()
-    s.descend()
-    s.shake(T["kicks"] if n > T["s_max"] else T["p_kicks"])
-    p = s.polished()
-    if small:
-        errors, price = p.errors() / s.ees.unit / total, s.price() / s.ees.unit / total
-        maj = 1 - examples.class_totals().max() / total
-        go = False
-        if price and (errors > 0.1 * price or price > 0.03):
-            forest = grow_forest(examples, int(T["trees"]), options.seed, workers)
-            go = forest.unseen_error < min(
-                (errors + price) / T["g_fac"], maj - math.sqrt(maj * (1 - maj) / total)
-            )
-        if go or options.max_rules or options.max_conditions:
-            start = s.genomes
-            if go:
-                examples = smoothed(examples, forest, options.seed, workers)
-            s = ListSearch(
+def learn_hider(
+    examples: Examples, options: Options, workers: Workers, progress: Progress, stages: Stages = _ALL_STAGES
+) -> Draft:
+    n_real, domains = len(examples), budgeted_domains(examples, workers)
+    is_small = n_real < _SMOOTHED_ROWS.stop
+    search = ListSearch(examples, domains, options, stages, workers)
+    search.run(4 if is_small else 0, lambda done: progress(done / 5 if is_small else done))
+    if stages.smoothing and n_real in _SMOOTHED_ROWS:
+        forest = _teacher(examples, search, options, workers, lambda _: progress(0.2))
+        if forest is not None:
+            examples = smoothed(examples, forest, options.seed, workers)
+            search = ListSearch(
                 examples,
                 domains,
                 options,
+                stages,
                 workers,
-                tick,
-                T["s_alpha"] if go else T["alpha"],
-                T["s_floor"] * forest.unseen_error if go else 0,
+                price_scale=_SMOOTHED_PRICE,
+                unseen_error=_SMOOTHED_PRICE * forest.unseen_error,
             )
-            s.start(start if T["warm"] else None)
-            s.descend()
-            s.shake(T["s_kicks"])
-            p = s.polished()
-    real = s.ees.pack(np.arange(len(examples)) < n)
-    while T["prune"] and p.drop_idle(real, T["by_value"]):
-        pass
-    rules, default = p.rules()
-    return [*(DraftRule(*p.coding.describe(g)) for g in rules), DraftRule(default, [])]
+            search.run(8, lambda done: progress(0.3 + 0.7 * done))
+    search.keep_to_limits()
+
+    polisher, real_rows = search.polished(), search.ees.pack(np.arange(len(examples)) < n_real)
+    while polisher.drop_idle(real_rows):
+        progress(1)
+    rules, default = polisher.rules()
+    return [*(DraftRule(*polisher.coding.describe(each)) for each in rules), DraftRule(default, [])]
+
+
+def _teacher(
+    examples: Examples, search: ListSearch, options: Options, workers: Workers, progress: Progress
+) -> Forest | None:
+    """Return a forest, if it has something to teach the list that was found without it."""
+    price, error = search.price, search.polished().errors() / search.total_weight
+    # No pattern at all, or a short list with next to no exceptions: a forest would only blur either.
+    if price == 0 or (price < 0.03 and error <= price / 10):
+        return None
+    forest = grow_forest(examples, _N_TREES, options.seed, workers, progress)
+    totals = examples.class_totals()
+    baseline = 1 - totals.max() / totals.sum()
+    has_skill = forest.unseen_error < baseline - math.sqrt(baseline * (1 - baseline) / totals.sum())
+    # Error plus price is an optimistic guess at the list's own error on unseen rows.
+    return forest if has_skill and 0.8 * forest.unseen_error < error + price else None

@@ -1,168 +1,214 @@
 """The default preset's search for a whole list. It minimises errors plus the price of the rules."""
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hider_c._core.finder import Finder
 from hider_c._core.natural import Natural
 from hider_c._core.polish import Polisher
 from hider_c._core.pricing import Pricing
 from hider_c._core.refine import Refiner
+from hider_c.learn.draft import Progress
 from hider_c.learn.examples import Examples
 from hider_c.learn.index import Domains, build_index
 from hider_c.learn.options import Options
-from hider_c.learn.tuning import KS, T
+from hider_c.learn.pricing import bits_per_test, errors_per_bit
 from hider_c.learn.workers import Workers
 
+# Prices start high and fall in steps, so that the broad rules are in place before the narrow ones come.
+_MARKUPS = (4.0, 3.0, 2.2, 1.6, 1.25)
+# The error rate that prices assume before there is a list to measure.
+_FIRST_ERROR = 0.07
+# A step ends when a round gains less than this share of the cost.
+_SETTLED, _FINALLY_SETTLED = 0.03, 0.005
+_FEWEST_NEW_RULES = 8
+_KICKS_UNDER_A_LIMIT = 8
+# Cells to read between two looks at Ctrl-C.
+_CELLS_PER_CALL = 5_000_000
+_NO_REFITS = -1.0
 
-class Genomes(NamedTuple):
-    rules: Any
+
+class Stages(NamedTuple):
+    """The stages of the default preset. The ablation in the benchmarks turns them off one at a time."""
+
+    evolution: bool = True
+    refinement: bool = True
+    smoothing: bool = True
+
+
+class _Genomes(NamedTuple):
+    rules: NDArray[np.uint64]
     default: int
 
 
 class ListSearch:
-    def __init__(self, examples, domains, options, workers, tick, price, floor=0.0) -> None:
+    """One search on one set of examples.
+
+    ``price_scale`` multiplies all prices, and ``unseen_error`` is error that the examples do not show.
+    """
+
+    def __init__(
+        self,
+        examples: Examples,
+        domains: Domains,
+        options: Options,
+        stages: Stages,
+        workers: Workers,
+        *,
+        price_scale: float = 1.0,
+        unseen_error: float = 0.0,
+    ) -> None:
         self.ees = build_index(examples, domains, workers)
         self._coding = Natural(self.ees)
-        self._pricing = Pricing(self._coding, np.array([_test_bits(each, len(domains)) for each in domains]))
-        self._pricing.K = np.array([T[k] for k in KS], dtype=float)
+        self._pricing = Pricing(self._coding, bits_per_test(domains))
         self._list = Refiner(self._pricing, options.seed)
-        self._finders = [Finder(self._pricing, int(T["pop"])) for _ in range(workers.count)]
-        self._options, self._workers, self._tick = options, workers, tick
+        self._finders = [Finder(self._pricing, 4 if stages.evolution else 0) for _ in range(workers.count)]
+        self._options, self._stages, self._workers = options, stages, workers
+        self._price_scale, self._unseen_error = price_scale, unseen_error
+        self._class_totals = examples.class_totals()
         self._random = np.random.default_rng(options.seed)
-        totals = examples.class_totals()
-        self._n_rows, self._n_classes = totals.sum(), np.count_nonzero(totals)
-        shares = np.clip(totals * self._n_classes / self._n_rows, 1e-12, 1)
-        self._rarity = -T["beta"] * np.log2(shares)
-        self._least_per_bit = T["floor"] * self._n_rows * shares
-        self._price, self._floor = price, floor
+        self._progress: Progress = lambda _: None
+        self._done = 0.0
+        # What a comparison had to pay extra, the last time that the list was pressed into its limits.
         self._surcharge = 0.0
-        self._reprice()
 
     @property
-    def genomes(self) -> Genomes:
-        return Genomes(self._list.rules(), self._list.default)
+    def total_weight(self) -> float:
+        return float(self._class_totals.sum() * self.ees.unit)
 
+    @property
     def price(self) -> float:
-        return self._list.price()
+        """The price of the list, as a share of the rows."""
+        return self._list.price() / self.total_weight
 
-    def start(self, genomes: Genomes | None = None) -> None:
-        if genomes is not None:
-            self._list.load(*genomes)
-        elif self._n_classes >= T["cover"]:
-            self._reprice(0.1 * T["cover_price"])
-            while self._round(-1, greed=T["cgreed"], appends=True) > T["ctol"] * self._cost():
-                pass
-        self._reprice()
+    def run(self, n_kicks: int, progress: Progress) -> None:
+        """Cover the rows, refine the list as prices fall, and then try to kick it out of its rut."""
+        self._progress, effort = progress, self._options.effort
+        self._reprice(_MARKUPS[0] if self._stages.refinement else 1, _FIRST_ERROR)
+        while self._round(_NO_REFITS, greed=0.3, appends=True) > 0:
+            pass
+        if not self._stages.refinement:
+            return
+        for step, markup in enumerate(_MARKUPS):
+            self._done = 0.1 * (1 + step)
+            self._settle(markup, _SETTLED / effort, patience=1)
+        self._done = 0.6
+        self._settle(1, _FINALLY_SETTLED / effort, patience=2 + math.log2(max(1, effort)))
+        self._shake(round(n_kicks * effort + 4 * max(0, effort - 1)))
 
-    def descend(self) -> None:
-        idle = 0
-        while idle < T["patience"] + math.log2(max(1, self._options.effort)):
-            gain = self._round(T["refit"], greed=0 if idle else T["greed"])
-            idle = idle + 1 if gain <= T["tol"] / self._options.effort * self._cost() else 0
-            self._reprice()
-
-    def shake(self, n_kicks: int) -> None:
+    def keep_to_limits(self) -> None:
+        """Press the list into its size limits, and search on within them."""
         if self._is_too_long():
-            n_kicks += int(T["l_kicks"])
             self._squeeze()
-        best, lowest = self.genomes, self._cost()
-        for kick in range(round(n_kicks * self._options.effort)):
+            self._shake(round(_KICKS_UNDER_A_LIMIT * self._options.effort))
+
+    def polished(self) -> Polisher:
+        polisher = Polisher(self._coding, *self._genomes())
+        polisher.place_thresholds()
+        return polisher
+
+    def _settle(self, markup: float, least_gain: float, patience: float) -> None:
+        n_idle = 0
+        while n_idle < patience:
+            self._reprice(markup)
+            n_idle = n_idle + 1 if self._round(0.1) <= least_gain * self._cost() else 0
+
+    def _shake(self, n_kicks: int) -> None:
+        """Disturb the list and repair it, and keep the result if it is no worse."""
+        best, lowest = self._genomes(), self._cost()
+        for kick in range(n_kicks):
+            self._done = max(self._done, 0.8 + 0.2 * kick / n_kicks)
             self._kick(kick, best)
-            for _ in range(int(T["kick_rounds"])):
-                self._round(T["kick_refit"])
-            if self._surcharge or self._is_too_long():
+            self._round(0.2)
+            self._round(0.2)
+            if self._surcharge:
                 self._squeeze()
             if self._cost() <= lowest:
-                best, lowest = self.genomes, self._cost()
+                best, lowest = self._genomes(), self._cost()
             else:
                 self._list.load(*best)
 
-    def polished(self) -> Polisher:
-        polisher = Polisher(self._coding, *self.genomes)
-        polisher.margin, polisher.width = T["margin"] * self.ees.unit, T["width"]
-        polisher.place_thresholds(T["moves"])
-        return polisher
-
-    def _kick(self, kick, best) -> None:
-        rules, default = best
+    def _kick(self, kick: int, genomes: _Genomes) -> None:
+        rules, default = genomes
+        # The limits are lifted for a while, so that a better rule can get in before a worse one goes.
         self._charge(self._surcharge * self._random.uniform(0.4, 1))
         self._list.max_rules = self._list.max_comparisons = -1
         if kick % 4 == 0 and len(rules):
-            self._list.keeps_default = True
+            # Describe the other side of a border: a class loses its rules and becomes the default.
             default = int(self._random.choice(rules[:, -1]))
+            self._list.keeps_default = True
             self._list.load(rules[rules[:, -1] != default], default)
-            self._round(-1, greed=0.2)
+            self._round(_NO_REFITS, greed=0.2)
             self._round(0, greed=0.2)
             self._list.keeps_default = False
         elif kick % 4 == 2 or not len(rules):
-            self._round(-1, n_new=2, forced=True)
+            self._round(_NO_REFITS, n_new=2, forced=True)
         else:
             removed = self._random.integers(len(rules), size=1 + len(rules) // 8)
             self._list.load(np.delete(rules, removed, axis=0), default)
             self._round(0, n_new=0)
 
-    def _is_too_long(self) -> bool:
+    def _squeeze(self) -> None:
+        """Raise a surcharge until the list fits its limits. Then lower it, to spend the room that is left."""
+        surcharge = 0.7 * self._surcharge or 1 + float(np.mean(self._pricing.per_bit))
+        while self._is_too_long():
+            self._charge(surcharge)
+            self._round(0.5)
+            self._surcharge, surcharge = surcharge, 1.3 * surcharge
         most_rules, most_conditions = self._options.max_rules, self._options.max_conditions
-        return (most_rules is not None and self._list.n_rules >= most_rules) or (
-            most_conditions is not None and self._list.n_comparisons > most_conditions
+        self._list.max_rules = -1 if most_rules is None else min(most_rules - 1, 2**31)
+        self._list.max_comparisons = -1 if most_conditions is None else min(most_conditions, 2**31)
+        for share in (0.6, 0.3, 0):
+            self._charge(share * self._surcharge)
+            self._round(0.5, greed=0.5 if share else 0)
+
+    def _is_too_long(self) -> bool:
+        return bool(self._options.max_rules and self._list.n_rules >= self._options.max_rules) or (
+            self._options.max_conditions is not None
+            and self._list.n_comparisons > self._options.max_conditions
         )
 
     def _charge(self, surcharge: float) -> None:
-        self._surcharge_now = surcharge
-        self._pricing.per_comparison = surcharge * (self._options.max_conditions is not None)
-        self._pricing.per_rule = 3 * surcharge * (self._options.max_rules is not None)
+        self._pricing.per_comparison = 0 if self._options.max_conditions is None else surcharge
+        # A rule pays as much as the three comparisons that it typically has.
+        self._pricing.per_rule = 0 if self._options.max_rules is None else 3 * surcharge
 
-    def _squeeze(self) -> None:
-        surcharge = self._surcharge * 0.7 or float(np.mean(self._pricing.per_bit))
-        while self._is_too_long():
-            self._charge(surcharge)
-            self._round(T["l_refit"])
-            self._surcharge, surcharge = surcharge, surcharge * T["l_step"]
-        most_rules, most_conditions = self._options.max_rules, self._options.max_conditions
-        self._list.max_rules = -1 if most_rules is None else most_rules - 1
-        self._list.max_comparisons = -1 if most_conditions is None else most_conditions
-        for share in (0.6, 0.3, 0):
-            self._charge(share * self._surcharge)
-            self._round(T["l_refit"], greed=0.5 * bool(share))
+    def _reprice(self, markup: float, error: float | None = None) -> None:
+        if error is None:
+            # Training error alone falls with each rule, which would make the next one cheaper without end.
+            error = self._list.errors / self.total_weight + self.price / 2 + self._unseen_error
+        prices = errors_per_bit(self._class_totals, error, self._price_scale * markup)
+        # Whole numbers, so that the last digit of a logarithm cannot change the model.
+        np.asarray(self._pricing.per_bit)[:] = np.ceil(self.ees.unit * self._options.simplicity * prices)
+
+    def _round(
+        self,
+        refit_share: float,
+        *,
+        n_new: int | None = None,
+        greed: float = 0,
+        appends: bool = False,
+        forced: bool = False,
+    ) -> float:
+        """Propose changes on all threads, apply those that pay, and return the gain."""
+        if n_new is None:
+            n_new = max(_FEWEST_NEW_RULES, self.ees.n_classes, 2 * self._list.n_rules // 5)
+        n_planned = self._list.plan(n_new, refit_share, appends)
+        cells_each = 2000 + 4 * self.ees.n_words * self.ees.n_attributes
+
+        def propose(finder: Finder) -> None:
+            while self._list.propose(finder, 1 + _CELLS_PER_CALL // cells_each):
+                self._progress(self._done)
+
+        self._workers.map(propose, self._finders, n_planned * cells_each)
+        self._progress(self._done)
+        return self._list.apply(greed, forced)
 
     def _cost(self) -> float:
         return self._list.errors + self._list.price()
 
-    def _reprice(self, error: float | None = None) -> None:
-        if error is None:
-            error = (
-                self._list.errors + T["gamma"] * self._list.price()
-            ) / self.ees.unit / self._n_rows + self._floor
-        odds = (self._n_classes - 1) ** T["kpow"] * (1 - min(error, 0.99)) / max(error, 0.5 / self._n_rows)
-        bits = max(math.log2(odds), min(1, 12 / math.sqrt(self._n_rows)), self._n_classes > 2)
-        per_bit = np.maximum(self._price / (bits + self._rarity), self._least_per_bit)
-        np.asarray(self._pricing.per_bit)[:] = np.rint(self.ees.unit * self._options.simplicity * per_bit)
-
-    def _round(self, refit_share, *, greed=0.0, n_new=None, appends=False, forced=False) -> float:
-        if n_new is None:
-            n_new = int(
-                max(T["batch"], T["batch_k"] * self._n_classes, T["batch_share"] * self._list.n_rules)
-            )
-        n_planned = self._list.plan(
-            n_new, refit_share, int(T["grown"]), int(T["regrown"]), int(T["gens"]), appends
-        )
-        cells = 2000 + self.ees.n_words * self.ees.n_attributes * 4
-
-        def propose(finder: Finder) -> None:
-            while self._list.propose(finder, 1 + 5_000_000 // cells):
-                self._tick()
-
-        self._workers.map(propose, self._finders, n_planned * cells)
-        self._tick()
-        return self._list.apply(greed, forced)
-
-
-def _test_bits(domain: Any, n_attributes: int) -> float:
-    which_value = (
-        math.log2(max(1, domain - 1)) if isinstance(domain, int) else math.log2(max(1, len(domain) - 2)) / 2
-    )
-    return 1 + math.log2(n_attributes) + which_value
+    def _genomes(self) -> _Genomes:
+        return _Genomes(self._list.rules(), self._list.default)

@@ -24,7 +24,8 @@ def train(
 ) -> RuleList:
     """Learn a rule list. ``progress`` is called now and then with the share that is done."""
     table = weighted_rows(table)
-    with Workers(n_jobs) as workers:
+    # The caller may have told NumPy to raise on a harmless underflow.
+    with Workers(n_jobs) as workers, np.errstate(under="ignore"):
         prepared = prepare(table, options.class_weight, workers)
         draft = _learn(prepared.examples, options, workers, progress or (lambda _: None))
         rules = _counted(_named(draft, prepared), table, prepared, workers)
@@ -42,7 +43,8 @@ def classes_without_rule(rules: RuleList) -> list[Label]:
 
 def _learn(examples: Examples, options: Options, workers: Workers, progress: Progress) -> Draft:
     totals = examples.class_totals()
-    if not examples.n_categories or np.count_nonzero(totals) == 1:
+    has_no_room = options.max_rules == 1 or options.max_conditions == 0
+    if has_no_room or not examples.n_categories or np.count_nonzero(totals) == 1:
         return [DraftRule(int(totals.argmax()), [])]
     if options.learner == "id3":
         return learn_id3(examples, progress)

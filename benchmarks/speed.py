@@ -132,7 +132,7 @@ def start_up(_: Path) -> Rows:
         for arguments in (
             ["--help"],
             ["show", "model.json"],
-            "export model.json --to c --name m -o out".split(),
+            ["export", "model.json", "--to", "c", "--name", "m", "-o", "out"],
         ):
             calls = partial(run, [hider, *arguments]), partial(run, [sys.executable, "-c", "import numpy"])
             ours, numpy = side_by_side(*calls, repeats=15)

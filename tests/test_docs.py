@@ -15,9 +15,10 @@ from pathlib import Path
 import pytest
 
 from hider_c import cli
+from hider_c.model.rule_list import from_json
 
 ROOT = Path(__file__).parents[1]
-PAGES = ["docs/walk-through.md"]
+PAGES = ["README.md", "docs/walk-through.md", "docs/python.md"]
 
 BLOCK = re.compile(r"^(<!-- not run -->\s*)?```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
@@ -53,7 +54,16 @@ def test_what_a_page_shows_runs(page, tmp_path, monkeypatch):
                 run_line(line)
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize(
+    "page", ["README.md", *sorted(f"docs/{each.name}" for each in ROOT.glob("docs/*.md"))]
+)
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", (ROOT / page).read_text(encoding="utf-8"))
     assert [each for each in targets if not (ROOT / page).parent.joinpath(each).exists()] == []
+
+
+def test_the_model_file_that_is_shown_loads():
+    (content,) = (
+        code for _, _, code in BLOCK.findall((ROOT / "docs/model-file.md").read_text(encoding="utf-8"))
+    )
+    assert from_json(content.encode()).n_conditions == 3

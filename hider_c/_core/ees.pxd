@@ -8,8 +8,8 @@ from hider_c._core.bits cimport Weigh
 cdef struct Attribute:
     bint is_category, has_missing
     Py_ssize_t n_codes  # Intervals or categories. The code of a missing value is n_codes.
-    const float* edges  # Interval i is edges[i] <= x < edges[i + 1], and the outer two are open.
-    const float* values  # By slot.
+    float* edges  # Interval i is edges[i] <= x < edges[i + 1], and the outer two are open.
+    float* values  # By slot.
     int thinning  # A node holds 2**thinning codes.
     Py_ssize_t n_nodes
     uint64_t* below  # Set i has the rows of the nodes under i, for i up to n_nodes.
@@ -19,7 +19,6 @@ cdef struct Attribute:
 @cython.final
 cdef class Ees:
     cdef Arena arena
-    cdef object owners
     cdef Attribute* attributes
     cdef readonly Py_ssize_t n_attributes, n_classes, n_words, n_bytes
     cdef readonly double unit
@@ -35,6 +34,7 @@ cdef class Ees:
     cdef Weigh weigh
 
     cdef void index_block(self, Py_ssize_t first_word, Py_ssize_t end_word) noexcept nogil
+    cdef void move_cut(self, Py_ssize_t index, Py_ssize_t cut, float value) noexcept nogil
     cdef int64_t weigh_all(self, const uint64_t* rows) noexcept nogil
     cdef int64_t weigh_class(self, const uint64_t* rows, Py_ssize_t label) noexcept nogil
     cdef Py_ssize_t heaviest_class(self, const uint64_t* rows) noexcept nogil
@@ -48,6 +48,12 @@ cdef class Ees:
     cdef void keep_members(
         self, Py_ssize_t index, const uint64_t* members, bint or_missing, const uint64_t* rows, uint64_t* out
     ) noexcept nogil
+
+
+cdef inline int64_t weigh_words(
+    Ees ees, const uint64_t* rows, const int64_t* weights, Py_ssize_t first_word, Py_ssize_t end_word
+) noexcept nogil:
+    return ees.weigh(rows + first_word, rows + first_word, weights + first_word, end_word - first_word)
 
 
 cdef inline Py_ssize_t interval_of(const Attribute* attribute, float value) noexcept nogil:

@@ -3,6 +3,7 @@
 cimport cython
 from libc.math cimport INFINITY, NAN
 from libc.stdint cimport UINT16_MAX, int32_t, int64_t, uint16_t, uint64_t
+from libc.string cimport memcpy
 
 from hider_c._core.arena cimport Arena
 from hider_c._core.bits cimport choose_weigh, count_words, has_bit, lowest_bit
@@ -53,7 +54,7 @@ cdef class Ees:
         cdef double total = 0
         if n_words == 0 or (rows.shape[0], weights.shape[0], values.shape[0]) != (64 * n_words, n_words, len(domains)):
             raise ValueError("values, rows and weights must match the domains and the words")
-        self.arena, self.owners, self.rows, self.source = Arena(), list(domains), rows, values
+        self.arena, self.rows, self.source = Arena(), rows, values
         self.n_attributes, self.n_classes, self.n_words = len(domains), n_classes, n_words
         self.weigh = choose_weigh(instructions)
         self.codes = <uint16_t*>self.arena.take(64 * n_words * self.n_attributes, sizeof(uint16_t))
@@ -96,7 +97,8 @@ cdef class Ees:
             attribute.n_nodes = attribute.n_codes
             if not attribute.is_category:
                 edges = domain
-                attribute.edges = &edges[0]
+                attribute.edges = <float*>self.arena.take(edges.shape[0], sizeof(float))
+                memcpy(attribute.edges, &edges[0], edges.shape[0] * sizeof(float))
             while attribute.n_nodes > (MIN_NODES if attribute.is_category else max_nodes):
                 attribute.thinning += 1
                 attribute.n_nodes = ((attribute.n_codes - 1) >> attribute.thinning) + 1
@@ -134,7 +136,7 @@ cdef class Ees:
         cdef float* values
         for index in range(self.n_attributes):
             attribute, source = self.attributes[index], &self.source[index, 0]
-            values = <float*>attribute.values + start
+            values = attribute.values + start
             for slot in range(n_slots):
                 values[slot] = source[rows[slot]] if rows[slot] >= 0 else NAN
                 codes[slot] = 0
@@ -162,12 +164,29 @@ cdef class Ees:
                 if attribute.missing[word]:
                     self.attributes[index].has_missing = True
 
+    cdef void move_cut(self, Py_ssize_t index, Py_ssize_t cut, float value) noexcept nogil:
+        """Move an inner edge, if that keeps it between its neighbours, and recode the rows that it passes."""
+        cdef const Attribute* attribute = &self.attributes[index]
+        cdef uint64_t* under = attribute.below + cut * self.n_words
+        cdef Py_ssize_t word, bit
+        cdef uint64_t unread
+        cdef bint is_under
+        if attribute.thinning or not attribute.edges[cut - 1] < value < attribute.edges[cut + 1]:
+            return
+        attribute.edges[cut] = value
+        for word in range(self.n_words):
+            unread, under[word] = under[word - self.n_words] ^ under[word + self.n_words], under[word - self.n_words]
+            while unread:
+                bit, unread = lowest_bit(unread), unread & (unread - 1)
+                is_under = attribute.values[64 * word + bit] < value
+                under[word] |= <uint64_t>is_under << bit
+                self.codes[(64 * word + bit) * self.n_attributes + index] = cut - is_under
+
     cdef int64_t weigh_all(self, const uint64_t* rows) noexcept nogil:
         return self.weigh(rows, rows, self.weights, self.n_words)
 
     cdef int64_t weigh_class(self, const uint64_t* rows, Py_ssize_t label) noexcept nogil:
-        cdef Py_ssize_t start = self.class_starts[label]
-        return self.weigh(rows + start, rows + start, self.weights + start, self.class_starts[label + 1] - start)
+        return weigh_words(self, rows, self.weights, self.class_starts[label], self.class_starts[label + 1])
 
     cdef Py_ssize_t heaviest_class(self, const uint64_t* rows) noexcept nogil:
         """Return the majority class of the rows, the lowest among equals; of all rows, if there are none."""

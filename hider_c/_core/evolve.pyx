@@ -136,7 +136,7 @@ cdef class Covering(Evolution):
 
     def populate(self, Py_ssize_t max_comparisons):
         """Start a new population around remaining rows. Its rules keep to a size, unless that is -1."""
-        cdef Py_ssize_t index, word
+        cdef Py_ssize_t index, word, slot
         cdef int64_t total = 0, drawn
         if self.n_remaining == 0:
             raise ValueError("no row remains")
@@ -150,9 +150,8 @@ cdef class Covering(Evolution):
                 while self.cumulative[word] <= drawn:
                     word += 1
                 drawn = (self.cumulative[word] - 1 - drawn) // self.ees.weights[word]
-                self.coding.start(
-                    self.genomes + index * self.genome_size, 64 * word + nth_bit(self.remaining[word], drawn), &self.state
-                )
+                slot = 64 * word + nth_bit(self.remaining[word], drawn)
+                self.coding.start(self.genomes + index * self.genome_size, slot, &self.state)
                 self.fitness[index] = self.evaluate(self.genomes + index * self.genome_size)
 
     def evolve(self, Py_ssize_t generations):
@@ -192,7 +191,8 @@ cdef class Covering(Evolution):
             n_tested = self.coding.list_tested(genome, self.tested)
             self.coding.generalise(genome, self.tested[random_below(&self.state, n_tested)])
         self.coding.cover(genome, -1, self.remaining, self.covered)
-        total, right = self.ees.weigh_all(self.covered), self.ees.weigh_class(self.covered, genome[self.coding.label_at])
+        total = self.ees.weigh_all(self.covered)
+        right = self.ees.weigh_class(self.covered, genome[self.coding.label_at])
         wrong = 0 if total - right < self.error_coefficient * total else total - right
         return self.n_remaining + (right - self.penalty * wrong) / self.ees.unit + self.coding.volume(genome)
 

@@ -100,9 +100,11 @@ cdef class Narrower:
         cdef const int32_t* lost = self.stakes.lost + self.stakes.bins_at[index]
         cdef Py_ssize_t code, step, n_ranked = 0, n_codes = self.coding.attributes[index].n_codes
         cdef Balance kept = missing
+        cdef float impurity
         for code in range(n_codes):
             if won[code] or code == own:
-                self.ranking[n_ranked] = Ranked(-1 if code == own else (lost[code] + self.coding.ees.unit) / won[code], code)
+                impurity = -1 if code == own else (lost[code] + self.coding.ees.unit) / won[code]
+                self.ranking[n_ranked] = Ranked(impurity, code)
                 n_ranked += 1
         sort_ranked(self.ranking, n_ranked)
         for step in range(n_ranked):

@@ -39,7 +39,9 @@ cdef class Hybrid(Natural):
                 result[self.offsets[index]] = real_gene(bounds.at_least, bounds.below)
         return np.asarray(result)
 
-    cdef void cover(self, const uint64_t* genome, Py_ssize_t skipped, const uint64_t* rows, uint64_t* out) noexcept nogil:
+    cdef void cover(
+        self, const uint64_t* genome, Py_ssize_t skipped, const uint64_t* rows, uint64_t* out
+    ) noexcept nogil:
         cdef Py_ssize_t word, index, bit
         cdef uint64_t unread
         cdef Bounds bounds

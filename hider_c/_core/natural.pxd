@@ -30,7 +30,9 @@ cdef class Natural:
     cdef void cross(self, uint64_t* one, uint64_t* other, uint64_t* state) noexcept nogil
     cdef Py_ssize_t list_tested(self, const uint64_t* genome, Py_ssize_t* indexes) noexcept nogil
     cdef void keep(self, const uint64_t* genome, Py_ssize_t index, const uint64_t* rows, uint64_t* out) noexcept nogil
-    cdef void cover(self, const uint64_t* genome, Py_ssize_t skipped, const uint64_t* rows, uint64_t* out) noexcept nogil
+    cdef void cover(
+        self, const uint64_t* genome, Py_ssize_t skipped, const uint64_t* rows, uint64_t* out
+    ) noexcept nogil
     cdef Py_ssize_t n_tests(self, const uint64_t* genome, Py_ssize_t index) noexcept nogil
     cdef Py_ssize_t n_comparisons(self, const uint64_t* genome) noexcept nogil
     cdef double volume(self, const uint64_t* genome) noexcept nogil

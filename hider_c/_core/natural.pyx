@@ -20,12 +20,13 @@ cdef class Natural:
     """The natural coding of rules over an indexed table."""
 
     def __cinit__(self, Ees ees not None, *_args, **_kwargs):
-        cdef Py_ssize_t index, code, n_codes
+        cdef Py_ssize_t index, code, n_codes, n_words
         self.arena, self.ees, self.attributes, self.n_attributes = Arena(), ees, ees.attributes, ees.n_attributes
         self.offsets = <Py_ssize_t*>self.arena.take(self.n_attributes + 1, sizeof(Py_ssize_t))
         for index in range(self.n_attributes):
             n_codes = self.attributes[index].n_codes
-            self.offsets[index + 1] = self.offsets[index] + ((n_codes + 63) // 64 if self.attributes[index].is_category else 1)
+            n_words = (n_codes + 63) // 64 if self.attributes[index].is_category else 1
+            self.offsets[index + 1] = self.offsets[index] + n_words
         self.flags_at = self.offsets[self.n_attributes]
         self.label_at = self.flags_at + (self.n_attributes + 63) // 64
         self.genome_size = self.label_at + 1
@@ -170,7 +171,9 @@ cdef class Natural:
         else:
             self.keep_number(index, gene[0], takes_missing(self, genome, index), rows, out)
 
-    cdef void cover(self, const uint64_t* genome, Py_ssize_t skipped, const uint64_t* rows, uint64_t* out) noexcept nogil:
+    cdef void cover(
+        self, const uint64_t* genome, Py_ssize_t skipped, const uint64_t* rows, uint64_t* out
+    ) noexcept nogil:
         """Write the part of ``rows`` that passes every gene but ``skipped``."""
         cdef Py_ssize_t index
         for index in range(self.n_attributes):
@@ -200,7 +203,7 @@ cdef class Natural:
         """Return the share of the attribute space that a rule covers."""
         cdef Py_ssize_t index, at
         cdef const Attribute* attribute
-        cdef double volume = 1, lowest, highest
+        cdef double volume = 1, lowest, highest, width
         cdef Bounds bounds
         for index in range(self.n_attributes):
             if not is_tested(self, genome, index):
@@ -211,7 +214,8 @@ cdef class Natural:
             else:
                 bounds = self.bounds(index, genome[at])
                 lowest, highest = attribute.edges[0], attribute.edges[attribute.n_codes]
-                volume *= (min(<double>bounds.below, highest) - max(<double>bounds.at_least, lowest)) / (highest - lowest)
+                width = min(<double>bounds.below, highest) - max(<double>bounds.at_least, lowest)
+                volume *= width / (highest - lowest)
         return volume
 
     cdef uint64_t number_around(self, Py_ssize_t index, Py_ssize_t slot, uint64_t* state) noexcept nogil:

@@ -9,8 +9,8 @@ from hider_c._core.arena cimport Arena
 from hider_c._core.bits cimport copy_words, count_words, flip_bit, has_bit, lowest_bit
 from hider_c._core.ees cimport Attribute, Ees, interval_of
 from hider_c._core.hybrid cimport Hybrid, real_gene
-from hider_c._core.natural cimport Bounds, Natural, is_tested, set_missing, takes_missing
-from hider_c._core.stakes cimport Stakes
+from hider_c._core.natural cimport Bounds, Natural, Span, is_tested, set_missing, span_of, takes_missing
+from hider_c._core.stakes cimport Stakes, trace_back
 from hider_c._core.thresholds cimport round_between
 
 import numpy as np
@@ -29,7 +29,7 @@ cdef class Polisher:
     cdef readonly Hybrid coding
     cdef Ees ees
     cdef Stakes stakes
-    cdef uint64_t[:, ::1] genomes
+    cdef uint64_t[:, ::1] genomes, originals
     cdef Py_ssize_t n_rules, default
     cdef uint64_t* right
     cdef uint64_t* reach
@@ -43,6 +43,7 @@ cdef class Polisher:
             raise ValueError("the default class is out of range")
         self.arena, self.ees, self.coding, self.stakes = Arena(), natural.ees, Hybrid(natural.ees), Stakes(natural.ees)
         self.genomes, self.n_rules, self.default = np.array(genomes), genomes.shape[0], default
+        self.originals = np.array(genomes)
         for position in range(self.n_rules):
             self.genomes.base[position] = self.coding.recoded(natural, genomes[position])
         self.right = <uint64_t*>self.arena.take((self.n_rules + 1) * n_words, sizeof(uint64_t))
@@ -71,6 +72,23 @@ cdef class Polisher:
                     if is_tested(self.coding, genome, index) and not self.ees.attributes[index].is_category:
                         self.place_bounds(genome, index)
                 self.pass_rule(genome)
+
+    def move_cuts(self):
+        """Move the cuts that the list came with to where their bounds now are. Earlier rules prevail."""
+        cdef Py_ssize_t position, index, at
+        cdef Bounds bounds
+        cdef Span span
+        for position in range(self.n_rules - 1, -1, -1):
+            for index in range(self.ees.n_attributes):
+                if self.ees.attributes[index].is_category:
+                    continue
+                at = self.coding.offsets[index]
+                span = span_of(self.originals[position, at], self.ees.attributes[index].n_codes)
+                bounds = self.coding.bounds(index, self.genomes[position, at])
+                if span.first > 0:
+                    self.ees.move_cut(index, span.first, bounds.at_least)
+                if span.last + 1 < self.ees.attributes[index].n_codes:
+                    self.ees.move_cut(index, span.last + 1, bounds.below)
 
     def drop_idle(self, const uint64_t[::1] rows not None):
         """Drop each rule that gains nothing on these rows, and each test that decides none. Say if any went."""
@@ -106,12 +124,12 @@ cdef class Polisher:
         for position in range(self.n_rules - 1, -1, -1):
             here, label = self.right + position * n_words, self.genomes[position, self.coding.label_at]
             self.coding.cover(&self.genomes[position, 0], -1, rows, here)
-            for word in range(n_words):
-                here[word] = here[n_words + word] | here[word] if self.ees.labels[word] == label else here[n_words + word] & ~here[word]
+            trace_back(self.ees, label, here, here + n_words)
         copy_words(self.reach, rows, n_words)
 
     cdef uint64_t* aim(self, Py_ssize_t position) noexcept nogil:
-        self.stakes.aim(self.genomes[position, self.coding.label_at], self.reach, self.right + (position + 1) * self.ees.n_words)
+        cdef const uint64_t* right_after = self.right + (position + 1) * self.ees.n_words
+        self.stakes.aim(self.genomes[position, self.coding.label_at], self.reach, right_after)
         return &self.genomes[position, 0]
 
     cdef void pass_rule(self, const uint64_t* genome) noexcept nogil:
@@ -164,7 +182,9 @@ cdef class Polisher:
             bounds.below = self.placed(index, self.others, bounds.below, Bounds(bounds.at_least, INFINITY), 1)
         genome[at] = real_gene(bounds.at_least, bounds.below)
 
-    cdef float placed(self, Py_ssize_t index, const uint64_t* rows, float threshold, Bounds limits, int sign) noexcept nogil:
+    cdef float placed(
+        self, Py_ssize_t index, const uint64_t* rows, float threshold, Bounds limits, int sign
+    ) noexcept nogil:
         """Return the best round threshold near this one. ``sign`` is that of the worth of the rows under it."""
         cdef const Attribute* attribute = &self.ees.attributes[index]
         cdef Py_ssize_t n_readings = 0, word, bit, position, best = -1, n_under = 0, reach = 1, first, last

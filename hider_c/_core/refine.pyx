@@ -10,7 +10,7 @@ from hider_c._core.ees cimport Ees
 from hider_c._core.finder cimport MAX_RELATIVES, Finder
 from hider_c._core.natural cimport Natural
 from hider_c._core.pricing cimport Pricing
-from hider_c._core.stakes cimport random_slot
+from hider_c._core.stakes cimport random_slot, trace_back
 
 import numpy as np
 
@@ -97,6 +97,25 @@ cdef class Refiner:
             price += self.pricing.of_rule(self.rule(position))
         return price
 
+    def bits(self):
+        """Return the length of the list, whatever its prices. There must be no surcharge."""
+        cdef Py_ssize_t position
+        cdef const uint64_t* genome
+        cdef double bits = 0
+        for position in range(self.n_rules):
+            genome = self.rule(position)
+            bits += self.pricing.of_rule(genome) / self.pricing.per_bit[genome[self.coding.label_at]]
+        return bits
+
+    def reaching(self):
+        """Return the rows of each class that reach each rule, the default included."""
+        cdef double[:, ::1] rows = np.empty((self.n_rules + 1, self.ees.n_classes))
+        cdef Py_ssize_t position, label
+        for position in range(self.n_rules + 1):
+            for label in range(self.ees.n_classes):
+                rows[position, label] = self.ees.weigh_class(self.reach + position * self.ees.n_words, label)
+        return np.asarray(rows) / self.ees.unit
+
     def plan(self, Py_ssize_t n_new, double refit_share, bint appends=False):
         """Plan new rules around rows that are wrong, and refits. Return the number of proposals.
 
@@ -114,10 +133,15 @@ cdef class Refiner:
         self.n_proposals = self.n_taken = 0
         self.appends = appends
         for word in range(n_words):
-            self.scratch[word] = self.reach[last * n_words + word] if appends else self.ees.everything[word] & ~self.right[word]
+            self.scratch[word] = self.ees.everything[word] & ~self.right[word]
+        if appends:
+            copy_words(self.scratch, self.reach + last * n_words, n_words)
         for index in range(n_new):
             # Every other rule starts from the next class in turn, or a rare one would never be drawn.
-            slot = self.slot_of_next_class() if index % 2 else random_slot(self.ees, self.scratch, 0, n_words, &self.state)
+            if index % 2:
+                slot = self.slot_of_next_class()
+            else:
+                slot = random_slot(self.ees, self.scratch, 0, n_words, &self.state)
             if slot < 0:
                 break
             self.scratch[slot >> 6] ^= <uint64_t>1 << (slot & 63)
@@ -181,10 +205,11 @@ cdef class Refiner:
 
     cdef Py_ssize_t slot_of_next_class(self) noexcept nogil:
         cdef Py_ssize_t slot = -1
-        cdef const Py_ssize_t* starts = self.ees.class_starts
+        cdef const Py_ssize_t* words
         for _ in range(self.ees.n_classes):
             self.next_class = (self.next_class + 1) % self.ees.n_classes
-            slot = random_slot(self.ees, self.scratch, starts[self.next_class], starts[self.next_class + 1], &self.state)
+            words = self.ees.class_starts + self.next_class
+            slot = random_slot(self.ees, self.scratch, words[0], words[1], &self.state)
             if slot >= 0:
                 break
         return slot
@@ -193,12 +218,13 @@ cdef class Refiner:
         """Say whether the rows that a rule answers, or their fate without it, are new since its last refit."""
         cdef Py_ssize_t word, n_words = self.ees.n_words
         cdef const uint64_t* reach = self.reach + position * n_words
+        cdef const uint64_t* right_after = self.right + (position + 1) * n_words
         cdef uint64_t* answered = self.scratch + n_words
         cdef uint64_t mark = self.rule(position)[self.coding.label_at]
         for word in range(n_words):
             answered[word] = reach[word] ^ reach[n_words + word]
         mark = scramble(scramble(mark) + self.ees.weigh_all(answered))
-        mark = scramble(mark + self.ees.weigh(answered, self.right + (position + 1) * n_words, self.ees.weights, n_words))
+        mark = scramble(mark + self.ees.weigh(answered, right_after, self.ees.weights, n_words))
         if self.examined[mark % MEMO_SIZE] == mark:
             return False
         self.examined[mark % MEMO_SIZE] = mark
@@ -233,12 +259,7 @@ cdef class Refiner:
             self.right[last * n_words + word] = self.ees.everything[word]
         for position in range(last - 1, -1, -1):
             here, label = self.right + position * n_words, self.rule(position)[self.coding.label_at]
-            for word in range(self.ees.class_starts[label]):
-                here[word] = here[n_words + word] & ~here[word]
-            for word in range(self.ees.class_starts[label], self.ees.class_starts[label + 1]):
-                here[word] |= here[n_words + word]
-            for word in range(self.ees.class_starts[label + 1], n_words):
-                here[word] = here[n_words + word] & ~here[word]
+            trace_back(self.ees, label, here, here + n_words)
         self.errors = self.ees.weigh_all(self.ees.everything) - self.ees.weigh_all(self.right)
 
     cdef void work_out(self, Proposal* proposal, uint64_t* genome, Finder finder) noexcept nogil:
@@ -261,10 +282,12 @@ cdef class Refiner:
             if proposal.profit <= 1:
                 copy_words(genome, self.rule(position), length)
                 better = self.best_position(genome, position, position, finder, &gain)
-                proposal.change, proposal.position, proposal.profit = MOVE if better < position else NOTHING, better, gain
+                proposal.change = MOVE if better < position else NOTHING
+                proposal.position, proposal.profit = better, gain
             return
         proposal.profit = finder.search(genome, proposal.slot)
-        if not self.appends and (better := self.best_position(genome, position, self.n_rules, finder, &gain)) != position:
+        better = position if self.appends else self.best_position(genome, position, self.n_rules, finder, &gain)
+        if better != position:
             self.aim(finder, label, better, better)
             proposal.position, proposal.profit = better, finder.climb(genome)
 
@@ -294,7 +317,7 @@ cdef class Refiner:
 
     cdef double sort_proposals(self) noexcept nogil:
         """Chain each position's proposals, best first and the refit last. Return the best new rule's profit."""
-        cdef Py_ssize_t index
+        cdef Py_ssize_t index, length = self.coding.genome_size
         cdef Py_ssize_t* link
         cdef Proposal* proposal
         cdef double best = 0
@@ -303,7 +326,7 @@ cdef class Refiner:
         for index in range(self.n_proposals):
             proposal = &self.proposals[index]
             if proposal.change == INSERT or proposal.change == REFIT:
-                copy_words(&self.archive[self.n_archived % ARCHIVE_SIZE, 0], self.proposed + index * self.coding.genome_size, self.coding.genome_size)
+                copy_words(&self.archive[self.n_archived % ARCHIVE_SIZE, 0], self.proposed + index * length, length)
                 self.n_archived += 1
             if proposal.change == NOTHING or (proposal.profit <= 0 and not self.forced):
                 continue
@@ -323,7 +346,7 @@ cdef class Refiner:
         cdef Py_ssize_t n_rules = self.n_rules, n_comparisons = self.n_comparisons, size
         cdef const uint64_t* genome
         cdef const uint64_t* refitted
-        cdef double profit, own, total = 0
+        cdef double profit, price, own, total = 0
         cdef Change change
         copy_words(self.scratch, self.ees.everything, n_words)
         for position in range(self.n_rules + 1):
@@ -334,15 +357,17 @@ cdef class Refiner:
                 if change == REFIT:
                     refitted = genome
                     break
-                profit = self.value(genome, position) - (self.pricing.of_rule(genome) if change == INSERT else 0)
+                price = self.pricing.of_rule(genome)
+                profit = self.value(genome, position) - price
                 if change == INSERT and (
                     0 <= self.max_rules <= n_rules or 0 <= self.max_comparisons < n_comparisons + size or size == 0
                 ):
                     continue
-                # The rule that a moved one leaves behind covers nothing, and is deleted further down.
-                if profit > (least_profit if change == INSERT else 0) or self.forced:
+                # A moved rule gets its price back further down, where its old copy covers nothing.
+                if profit > (least_profit if change == INSERT else -price) or self.forced:
                     self.accept(genome, n_kept)
-                    n_kept, n_rules, n_comparisons, total = n_kept + 1, n_rules + 1, n_comparisons + size, total + profit
+                    n_kept, n_rules, n_comparisons = n_kept + 1, n_rules + 1, n_comparisons + size
+                    total += profit
             if position == self.n_rules:
                 break
             genome = self.rule(position)

@@ -36,6 +36,7 @@ cdef class Stakes:
     cdef void tally_one(self, const uint64_t* rows, Py_ssize_t index) noexcept nogil
 
 
+cdef void trace_back(Ees ees, Py_ssize_t label, uint64_t* covered, const uint64_t* right_after) noexcept nogil
 cdef Py_ssize_t random_slot(
     Ees ees, const uint64_t* rows, Py_ssize_t first_word, Py_ssize_t end_word, uint64_t* state
 ) noexcept nogil

@@ -7,7 +7,7 @@ from libc.string cimport memset
 from hider_c._core.arena cimport Arena
 from hider_c._core.bits cimport lowest_bit, nth_bit
 from hider_c._core.chance cimport random_below
-from hider_c._core.ees cimport Attribute, Ees
+from hider_c._core.ees cimport Attribute, Ees, weigh_words
 
 cdef enum:
     BATCH = 256
@@ -73,7 +73,7 @@ cdef class Stakes:
             memset(self.lost + at, 0, size)
         if sample_size and n_rows > sample_size:
             # Rows are shuffled within their class, so every n-th word is a fair sample.
-            n_won = self.ees.weigh(rows + self.first_word, rows + self.first_word, self.ees.ones, self.end_word - self.first_word)
+            n_won = weigh_words(self.ees, rows, self.ees.ones, self.first_word, self.end_word)
             won_step, lost_step = 1 + n_won // sample_size, 1 + (n_rows - n_won) // sample_size
         start = self.first_word + random_below(state, won_step)
         read.won = self.tally_words(rows, start, self.end_word, won_step, indexes, n_indexes, self.won)
@@ -116,10 +116,10 @@ cdef class Stakes:
         """Tally all the rows for one attribute. Only ``won - lost`` has a meaning afterwards."""
         cdef const Attribute* attribute = &self.ees.attributes[index]
         cdef Py_ssize_t code, n_words = self.ees.n_words
-        cdef int64_t under = 0, through
+        cdef int64_t n_rows = self.ees.weigh(rows, rows, self.ees.ones, n_words), under = 0, through
         cdef uint64_t unused_state = 0
         # Counting the bits under each cut beats reading the rows, unless those are few.
-        if attribute.thinning or WORDS_PER_ROW * self.ees.weigh(rows, rows, self.ees.ones, n_words) < n_words * attribute.n_codes:
+        if attribute.thinning or WORDS_PER_ROW * n_rows < n_words * attribute.n_codes:
             self.tally(rows, &index, 1, 0, &unused_state)
             return
         for code in range(attribute.n_codes + 1):
@@ -128,18 +128,30 @@ cdef class Stakes:
             self.lost[self.bins_at[index] + code], under = 0, through
 
 
+cdef void trace_back(Ees ees, Py_ssize_t label, uint64_t* covered, const uint64_t* right_after) noexcept nogil:
+    """Turn the rows that a rule covers into the rows that it and the rules after it get right."""
+    cdef Py_ssize_t word, first_word = ees.class_starts[label], end_word = ees.class_starts[label + 1]
+    cdef Py_ssize_t n_words = ees.n_words
+    for word in range(first_word):
+        covered[word] = right_after[word] & ~covered[word]
+    for word in range(first_word, end_word):
+        covered[word] |= right_after[word]
+    for word in range(end_word, n_words):
+        covered[word] = right_after[word] & ~covered[word]
+
+
 cdef Py_ssize_t random_slot(
     Ees ees, const uint64_t* rows, Py_ssize_t first_word, Py_ssize_t end_word, uint64_t* state
 ) noexcept nogil:
     """Draw one of the rows in a stretch of words, in proportion to its weight, or return -1."""
-    cdef int64_t drawn, weight = ees.weigh(rows + first_word, rows + first_word, ees.weights + first_word, end_word - first_word)
+    cdef int64_t drawn, weight = weigh_words(ees, rows, ees.weights, first_word, end_word)
     cdef Py_ssize_t half
     if weight == 0:
         return -1
     drawn = random_below(state, weight)
     while end_word - first_word > 1:
         half = (end_word - first_word) // 2
-        weight = ees.weigh(rows + first_word, rows + first_word, ees.weights + first_word, half)
+        weight = weigh_words(ees, rows, ees.weights, first_word, first_word + half)
         if drawn < weight:
             end_word = first_word + half
         else:

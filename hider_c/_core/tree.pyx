@@ -71,6 +71,7 @@ cdef class Grower:
 
     cdef Arena arena
     cdef const int32_t[:, ::1] codes
+    cdef const int32_t[::1] labels
     cdef const unsigned char[::1] is_category
     cdef Py_ssize_t n_classes, n_attributes, n_tried, n_logs
     cdef bint by_ratio
@@ -95,18 +96,18 @@ cdef class Grower:
     ):
         cdef Py_ssize_t row, n_rows = labels.shape[0], size = 0
         cdef double total = 0
-        if (codes.shape[0], codes.shape[1], weights.shape[0]) != (is_category.shape[0], n_rows, n_rows) or n_classes < 1:
+        if (codes.shape[0], codes.shape[1], weights.shape[0]) != (is_category.shape[0], n_rows, n_rows):
             raise ValueError("codes, labels and weights must match")
         self.arena, self.codes, self.is_category, self.n_classes = Arena(), codes, is_category, n_classes
         self.n_attributes, self.n_tried = codes.shape[0], n_tried or codes.shape[0]
-        self.by_ratio, self.min_weight, self.state = by_ratio, max(min_weight, CRUMB), seed
+        self.labels, self.by_ratio, self.min_weight, self.state = labels, by_ratio, max(min_weight, CRUMB), seed
         self.own = <Entry*>self.arena.take(3 * n_rows, sizeof(Entry))
         self.known, self.spare = self.own + n_rows, self.own + 2 * n_rows
         self.tests = <Test*>self.arena.take(self.n_attributes, sizeof(Test))
         self.order = <Py_ssize_t*>self.arena.take(self.n_attributes, sizeof(Py_ssize_t))
         self.left = <double*>self.arena.take(3 * n_classes, sizeof(double))
         self.right, self.terms = self.left + n_classes, self.left + 2 * n_classes
-        self.touched = <int32_t*>self.arena.take(n_rows + 1, sizeof(int32_t))
+        self.touched = <int32_t*>self.arena.take(n_classes + 1, sizeof(int32_t))
         for row in range(self.n_attributes):
             self.order[row] = row
         for row in range(n_rows):
@@ -168,7 +169,8 @@ cdef class Grower:
 
     cdef int split(self, Py_ssize_t node, Py_ssize_t size) except -1 nogil:
         cdef Test test = self.choose(size)
-        cdef Py_ssize_t index, n_known = 0, n_missing = 0, start = 0, stop, n_pushed, first_child = self.nodes.size, heaviest = 0
+        cdef Py_ssize_t index, n_known = 0, n_missing = 0, start = 0, stop, n_pushed
+        cdef Py_ssize_t first_child = self.nodes.size, heaviest = 0, branch, row
         cdef double known_weight = 0, weight, most = 0
         cdef const int32_t* codes
         cdef Entry* sorted
@@ -183,8 +185,8 @@ cdef class Grower:
                 self.own[n_missing], n_missing = entry, n_missing + 1
             else:
                 # To sort by branch, the row waits in the place of the label.
-                self.known[n_known] = Entry(codes[entry.key] if self.is_category[test.attribute] else codes[entry.key] > test.below, entry.key, entry.weight)
-                self.touched[entry.key] = entry.label
+                branch = codes[entry.key] if self.is_category[test.attribute] else codes[entry.key] > test.below
+                self.known[n_known] = Entry(branch, entry.key, entry.weight)
                 n_known, known_weight = n_known + 1, known_weight + entry.weight
         sorted = sort_entries(self.known, self.spare, n_known)
         while start < n_known:
@@ -193,7 +195,8 @@ cdef class Grower:
                 stop, weight = stop + 1, weight + sorted[stop].weight
             pushed, n_pushed = <Entry*>extend(&self.entries, stop - start + n_missing, sizeof(Entry)), stop - start
             for index in range(start, stop):
-                pushed[index - start] = Entry(sorted[index].label, self.touched[sorted[index].label], sorted[index].weight)
+                row = sorted[index].label
+                pushed[index - start] = Entry(row, self.labels[row], sorted[index].weight)
             for index in range(n_missing):
                 pushed[n_pushed] = self.own[index]
                 pushed[n_pushed].weight *= weight / known_weight

@@ -24,10 +24,14 @@ def add_votes(nodes, const float[::1] thresholds not None, const float[:, ::1] s
     cdef Stretch* stretches = <Stretch*>arena.take(n_nodes + 1, sizeof(Stretch))
     cdef bint is_number
     cdef float share
-    if (thresholds.shape[0], shares.shape[0], shares.shape[1], values.shape[1]) != (n_nodes, n_nodes, votes.shape[1], n_rows):
-        raise ValueError("the tree, values and votes must match")
+    if not thresholds.shape[0] == shares.shape[0] == n_nodes or shares.shape[1] != votes.shape[1]:
+        raise ValueError("the tree and the votes must match")
+    if values.shape[1] != n_rows:
+        raise ValueError("values and votes must have the same rows")
     for node in range(n_nodes):
-        if n_children[node] and not (0 <= attributes[node] < values.shape[0] and node < first_children[node] <= n_nodes - n_children[node]):
+        if n_children[node] and not (
+            0 <= attributes[node] < values.shape[0] and node < first_children[node] <= n_nodes - n_children[node]
+        ):
             raise ValueError("the tree does not fit the values")
     with nogil:
         for index in range(n_rows):

@@ -92,7 +92,7 @@ def _source(X: Any) -> _Source:
         frame = narwhals.from_native(X, eager_only=True)
         return _Source(names, frame.shape, lambda index: frame.get_column(names[index]).to_numpy())
     if isinstance(X, np.ma.MaskedArray):
-        X = np.where(np.ma.getmaskarray(X), None, X.data.astype(object))
+        X = np.where(np.ma.getmaskarray(X), np.nan, X.data.astype(object))
     # A list that mixes numbers and text must not become all text.
     array = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
     if array.ndim != 2:

@@ -33,7 +33,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         """Return the table to learn from and its classes, and record the columns."""
         table = X if isinstance(X, Table) else table_from(_as_data(X), list(_or_empty(self.categorical)))
         if y is None and table.labels is not None:
-            classes = np.array(table.schema.classes, dtype=object)
+            classes = np.asarray(pd.Index(table.schema.classes))
         elif y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         else:
@@ -50,9 +50,10 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
                 raise InputError(f"sample_weight has shape {weights.shape}, but X has {table.n_rows} rows.")
             table = replace(table, weights=np.broadcast_to(weights, table.n_rows))
         self.n_features_in_ = len(table.schema.columns)
-        vars(self).pop("feature_names_in_", None)
         if isinstance(X, Table) or (is_frame(X) and all(isinstance(name, str) for name in X.columns)):
             self.feature_names_in_ = np.array(list(table.schema.positions), dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         return table, classes
 
     def _later_data(self, X: Any, learned: str) -> Any:
@@ -95,7 +96,9 @@ def _encoded(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]:
         )
     classes = np.asarray(distinct)
     # Three of each, since scikit-learn warns when most labels are distinct.
-    if (kind := type_of_target(np.tile(classes, 3), input_name="y")) not in ("binary", "multiclass"):
+    with np.errstate(invalid="ignore"):
+        kind = type_of_target(np.tile(classes, 3), input_name="y")
+    if kind not in ("binary", "multiclass"):
         raise InputError(
             f"Unknown label type: {kind}. The target must hold classes: all text, or all whole numbers."
         )

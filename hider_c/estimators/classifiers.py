@@ -92,8 +92,10 @@ class HiderClassifier(_EvolvedClassifier):
     random_state : int, RandomState or None
     n_jobs : int, optional
         Threads; all cores by default. The model does not depend on it.
-    population, generations, copy_share, mutation, extreme_mutation, fpe, penalty, error_coefficient, selection
+    population, generations, copy_share, mutation, extreme_mutation, fpe, penalty, error_coefficient
         The published parameters, which only the paper preset reads.
+    selection : {"roulette", "tournament"}
+        How the paper preset picks parents.
 
     Attributes
     ----------

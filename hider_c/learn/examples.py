@@ -90,15 +90,8 @@ def prepare(table: Table, class_weight: ClassWeight, workers: Workers) -> Prepar
     arrays = [values for _, values in seen]
     valid = np.array([_valid_range(column) for column, _ in seen], dtype=np.float32).reshape(-1, 2)
 
-    hashes = np.empty(table.n_rows, dtype=np.uint64)
-    extremes = np.array(
-        workers.split(
-            lambda part: kernels.survey([each[part] for each in arrays], valid, labels[part], hashes[part]),
-            table.n_rows,
-            table.n_rows * len(arrays),
-        )
-    )
-    lowest, highest = extremes[:, :, 0].min(axis=0).tolist(), extremes[:, :, 1].max(axis=0).tolist()
+    extremes, hashes = _survey(arrays, valid, labels, workers)
+    lowest, highest = extremes.T.tolist()
     columns = tuple(
         _with_range(column, *ends) for (column, _), *ends in zip(seen, lowest, highest, strict=True)
     )
@@ -174,6 +167,19 @@ def _with_range(column: Column, lowest: float, highest: float) -> Column:
         lowest, highest = as_float32(lowest), as_float32(highest)
         column = structs.replace(column, valid_range=(2 * lowest - highest, 2 * highest - lowest))
     return structs.replace(column, valid_range=_valid_range(column))
+
+
+def _survey(
+    arrays: list[Values], valid: Values, labels: NDArray[np.int32], workers: Workers
+) -> tuple[Values, NDArray[np.uint64]]:
+    """Return each column's lowest and highest valid value, and each row's hash."""
+    hashes = np.empty(len(labels), dtype=np.uint64)
+    parts = workers.split(
+        lambda part: kernels.survey([each[part] for each in arrays], valid, labels[part], hashes[part]),
+        len(labels),
+        len(labels) * len(arrays),
+    )
+    return np.column_stack([np.min(parts, axis=0)[:, 0], np.max(parts, axis=0)[:, 1]]), hashes
 
 
 def _distinct_rows(

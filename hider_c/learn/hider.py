@@ -10,14 +10,14 @@ from hider_c.learn.examples import Examples
 from hider_c.learn.forest import Forest, grow_forest
 from hider_c.learn.options import Options
 from hider_c.learn.search import ListSearch, Stages
-from hider_c.learn.smoothing import smoothed
+from hider_c.learn.smoothing import EXTRA_WEIGHT, smoothed
 from hider_c.learn.workers import Workers
 
 # On fewer rows a forest knows no more than a list does. On more, it gains little for much time.
 _SMOOTHED_ROWS = range(40, 1200)
 _N_TREES = 60
 # The forest's labels have little noise left to overfit, so conditions can be cheaper.
-_SMOOTHED_PRICE = 0.3
+_SMOOTHED_PRICE = 0.335
 _ALL_STAGES = Stages()
 
 
@@ -28,6 +28,8 @@ def learn_hider(
     is_small = n_real < _SMOOTHED_ROWS.stop
     search = ListSearch(examples, domains, options, stages, workers)
     search.run(4 if is_small else 0, lambda done: progress(done / 5 if is_small else done))
+    if not search.beats_chance():
+        return [DraftRule(int(examples.class_totals().argmax()), [])]
     if stages.smoothing and n_real in _SMOOTHED_ROWS:
         forest = _teacher(examples, search, options, workers, lambda _: progress(0.2))
         if forest is not None:
@@ -39,7 +41,7 @@ def learn_hider(
                 stages,
                 workers,
                 price_scale=_SMOOTHED_PRICE,
-                unseen_error=_SMOOTHED_PRICE * forest.unseen_error,
+                unseen_error=(1 - EXTRA_WEIGHT) * forest.unseen_error,
             )
             search.run(8, lambda done: progress(0.3 + 0.7 * done))
     search.keep_to_limits()
@@ -56,8 +58,8 @@ def _teacher(
 ) -> Forest | None:
     """Return a forest, if it has something to teach the list that was found without it."""
     price, error = search.price, search.polished().errors() / search.total_weight
-    # No pattern at all, or a short list with next to no exceptions: a forest would only blur either.
-    if price == 0 or (price < 0.03 and error <= price / 10):
+    # A short list with next to no exceptions is the concept itself, which a forest would only blur.
+    if price < 0.03 and error <= price / 10:
         return None
     forest = grow_forest(examples, _N_TREES, options.seed, workers, progress)
     totals = examples.class_totals()

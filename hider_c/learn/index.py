@@ -45,6 +45,7 @@ def lay_out(examples: Examples) -> Layout:
 
 
 def build_index(examples: Examples, domains: Domains, workers: Workers, **settings: int) -> Ees:
-    ees = Ees(examples.values, domains, *lay_out(examples), examples.n_classes, **settings)
+    rows, labels, weights = lay_out(examples)
+    ees = Ees(examples.values, domains, rows, labels, weights, examples.n_classes, **settings)
     workers.split(lambda part: ees.index_words(part.start, part.stop), ees.n_words, 4 * examples.values.size)
     return ees

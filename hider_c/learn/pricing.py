@@ -20,7 +20,7 @@ def bits_per_test(domains: Domains) -> NDArray[np.float64]:
         math.log2(max(1, each - 1)) if isinstance(each, int) else math.log2(max(1, len(each) - 2)) / 2
         for each in domains
     ]
-    return 1 + math.log2(len(domains)) + np.array(values)
+    return np.array([1 + math.log2(len(domains)) + each for each in values])
 
 
 def errors_per_bit(class_totals: NDArray[Any], error: float, scale: float) -> NDArray[np.float64]:
@@ -30,9 +30,14 @@ def errors_per_bit(class_totals: NDArray[Any], error: float, scale: float) -> ND
     share of the rows (``error``), errors are cheap and tests are dear.
     """
     n_rows, n_classes = class_totals.sum(), np.count_nonzero(class_totals)
-    odds = (n_classes - 1) ** 1.5 * (1 - min(error, 0.99)) / max(error, 0.5 / n_rows)
+    # One standard error of hope, or on a tiny table an empty list would set prices that keep it empty.
+    error = min(error, 1)
+    error = max(error / 2, error - math.sqrt(error * (1 - error) / n_rows))
+    # A good list errs on rows of any class, which makes each error dearer to name. At chance, odds are even.
+    skill = max(0, 1 - error / (1 - class_totals.max() / n_rows + 1e-12))
+    odds = (n_classes - 1) ** (1 + 0.65 * skill) * (1 - min(error, 0.999)) / max(error, 0.5 / n_rows)
     # At even odds no rule could ever pay, so they count as no closer to even than chance can explain.
-    bits = max(math.log2(odds), 1 if n_classes > 2 else min(1, 12 / math.sqrt(n_rows)))
+    bits = max(math.log2(odds), min(1, 12 / math.sqrt(n_rows)))
     # A missed row of a rare class is more of a surprise, and so its rules come cheaper.
     commonness = np.clip(class_totals * n_classes / n_rows, 1e-12, 1)
     prices: NDArray[np.float64] = np.maximum(

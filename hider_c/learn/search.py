@@ -25,6 +25,8 @@ _FIRST_ERROR = 0.07
 # A step ends when a round gains less than this share of the cost.
 _SETTLED, _FINALLY_SETTLED = 0.03, 0.005
 _FEWEST_NEW_RULES = 8
+_SHORT_LIST = 48
+_KICKS_WHEN_SHORT = 6
 _KICKS_UNDER_A_LIMIT = 8
 # Cells to read between two looks at Ctrl-C.
 _CELLS_PER_CALL = 5_000_000
@@ -95,9 +97,22 @@ class ListSearch:
         for step, markup in enumerate(_MARKUPS):
             self._done = 0.1 * (1 + step)
             self._settle(markup, _SETTLED / effort, patience=1)
+            if step % 2 == 0:
+                self._sharpen_cuts()
         self._done = 0.6
         self._settle(1, _FINALLY_SETTLED / effort, patience=2 + math.log2(max(1, effort)))
+        if self._list.n_comparisons <= _SHORT_LIST // 2:
+            self._sharpen_cuts()
+            n_kicks = max(n_kicks, _KICKS_WHEN_SHORT)
         self._shake(round(n_kicks * effort + 4 * max(0, effort - 1)))
+
+    def beats_chance(self) -> bool:
+        """Say whether the list tells more bits about the classes than it takes to write down."""
+        answered = -np.diff(self._list.reaching(), axis=0, append=0)
+        by_chance = np.outer(answered.sum(axis=1), answered.sum(axis=0)) / answered.sum()
+        seen = answered > 0
+        told = (answered[seen] * np.log2(answered[seen] / by_chance[seen])).sum()
+        return bool(told > self._list.bits() * min(1, self._options.simplicity) + 1e-6)
 
     def keep_to_limits(self) -> None:
         """Press the list into its size limits, and search on within them."""
@@ -115,6 +130,12 @@ class ListSearch:
         while n_idle < patience:
             self._reprice(markup)
             n_idle = n_idle + 1 if self._round(0.1) <= least_gain * self._cost() else 0
+
+    def _sharpen_cuts(self) -> None:
+        """Move a short list's cuts onto its borders, or else rules are added to patch the slivers between."""
+        if 0 < self._list.n_comparisons <= _SHORT_LIST:
+            self.polished().move_cuts()
+            self._list.load(*self._genomes())
 
     def _shake(self, n_kicks: int) -> None:
         """Disturb the list and repair it, and keep the result if it is no worse."""
@@ -179,7 +200,11 @@ class ListSearch:
     def _reprice(self, markup: float, error: float | None = None) -> None:
         if error is None:
             # Training error alone falls with each rule, which would make the next one cheaper without end.
-            error = self._list.errors / self.total_weight + self.price / 2 + self._unseen_error
+            error = (
+                self._list.errors / self.total_weight
+                + self.price / self._options.simplicity / 2
+                + self._unseen_error
+            )
         prices = errors_per_bit(self._class_totals, error, self._price_scale * markup)
         # Whole numbers, so that the last digit of a logarithm cannot change the model.
         np.asarray(self._pricing.per_bit)[:] = np.ceil(self.ees.unit * self._options.simplicity * prices)

@@ -14,7 +14,7 @@ from hider_c.learn.workers import Workers
 
 _N_EXTRA_ROWS = 6_000
 _SWAPPED_SHARE = 0.3
-_EXTRA_WEIGHT = 0.7
+EXTRA_WEIGHT = 0.7
 # A row gets its full weight when its class leads by this share of the votes.
 _CLEAR_LEAD = 0.25
 
@@ -35,11 +35,11 @@ def smoothed(examples: Examples, forest: Forest, seed: int, workers: Workers) ->
     # In quarters, since the index wants few distinct weights.
     certainty = np.ceil(4 * np.minimum(1, (first - second) / (_CLEAR_LEAD * len(forest.trees)))) / 4
     weights = examples.weights[sources]
-    weights *= _EXTRA_WEIGHT * examples.weights.sum() / weights.sum() * certainty
+    weights *= EXTRA_WEIGHT * examples.weights.sum() / weights.sum() * certainty
     kept = np.flatnonzero(weights)
     return replace(
         examples,
         values=np.hstack([examples.values, values.take(kept, axis=1)]),
         labels=np.concatenate([examples.labels, votes.argmax(axis=1)[kept]], dtype=np.int32),
-        weights=np.concatenate([(1 - _EXTRA_WEIGHT) * examples.weights, weights[kept]]),
+        weights=np.concatenate([(1 - EXTRA_WEIGHT) * examples.weights, weights[kept]]),
     )

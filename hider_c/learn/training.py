@@ -1,5 +1,7 @@
 """From a table to a rule list, whichever learner is asked for."""
 
+from typing import Any
+
 import numpy as np
 from msgspec import structs
 
@@ -87,7 +89,9 @@ def _counted(rules: tuple[Rule, ...], table: Table, prepared: Prepared, workers:
         cells[part] += labels[part]
 
     workers.split(match, table.n_rows, table.n_rows * len(rules))
-    counts = np.bincount(cells, table.weights, len(rules) * n_classes).reshape(-1, n_classes).tolist()
+    counts: list[list[Any]] = (
+        np.bincount(cells, table.weights, len(rules) * n_classes).reshape(-1, n_classes).tolist()
+    )
     if table.weights is not None:
         # Twelve digits, as the last few of a float sum depend on the order of the rows.
         counts = [[float(f"{each:.12g}") if each % 1 else int(each) for each in row] for row in counts]

@@ -16,6 +16,7 @@ from hider_c.learn.examples import Examples
 
 # Cells to read between two looks at Ctrl-C.
 _CELLS_PER_CALL = 5_000_000
+_NO_VALUE = np.array([np.nan], dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Tree:
 
     @cached_property
     def _shares(self) -> Values:
-        return (self.counts / self.counts.sum(axis=1, keepdims=True)).astype(np.float32)
+        return np.asarray(self.counts / self.counts.sum(axis=1, keepdims=True), dtype=np.float32)
 
 
 class Nursery:
@@ -53,14 +54,14 @@ class Nursery:
         distinct = []
         for values, codes, is_category in zip(examples.values, self._codes, self._is_category, strict=True):
             if is_category:
-                distinct.append(np.float32([np.nan]))
+                distinct.append(_NO_VALUE)
                 codes[:] = np.fmax(values, -1)
             else:
                 ordered, ranks = np.unique(values, return_inverse=True)
                 distinct.append(ordered)
                 codes[:] = np.where(np.isnan(values), -1, ranks)
         # A leaf's attribute is -1, which finds the last entry.
-        self._distinct = np.concatenate([*distinct, np.float32([np.nan])])
+        self._distinct = np.concatenate([*distinct, _NO_VALUE])
         self._offsets = np.cumsum([0, *map(len, distinct)])
 
     def grow(self, weights: NDArray[np.float64], progress: Progress | None = None, **settings: Any) -> Tree:

@@ -17,7 +17,7 @@ try:
     import pyarrow.compute as pc
     import pyarrow.parquet as pq
 except ImportError as error:
-    raise InputError('reading Parquet needs pyarrow. Run: pip install "hider-c[parquet]"') from error
+    raise InputError("reading Parquet needs pyarrow. Run: pip install pyarrow") from error
 
 _PIECE_CELLS = 2**22
 

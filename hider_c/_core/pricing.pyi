@@ -1,0 +1,13 @@
+from typing import Any, Self, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hider_c._core.natural import Natural
+
+@final
+class Pricing:
+    per_bit: Any
+    per_comparison: float
+    per_rule: float
+    def __new__(cls, coding: Natural, test_bits: NDArray[np.float64]) -> Self: ...

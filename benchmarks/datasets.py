@@ -17,6 +17,8 @@ import pandas as pd
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedKFold
 
+from hider_c import RuleList
+
 warnings.filterwarnings("ignore", "No rule gives|The least populated class|y_pred contains|A single label")
 
 FIGURES = ["error", "balanced_error", "rules", "conditions", "fit_seconds"]
@@ -72,9 +74,18 @@ def cross_validate(
                     np.mean(predicted != y_test.to_numpy()),
                     1 - balanced_accuracy_score(y_test, predicted),
                 )
-                sizes = fitted.rules_.n_rules, fitted.rules_.n_conditions
+                sizes = n_rules(fitted.rules_), fitted.rules_.n_conditions
                 rows.append((each.name, *(100 * error for error in errors), *sizes, seconds))
     return pd.DataFrame(rows, columns=["dataset", *FIGURES]).groupby("dataset").mean()
+
+
+def n_rules(rules: RuleList) -> int:
+    """Count a tree's leaves as J48 does, with one for each category that no training row took."""
+    if rules.training.options["learner"] != "c45":
+        return rules.n_rules
+    return sum(
+        max((len(each.one_of) for each in rule.conditions if each.one_of), default=1) for rule in rules.rules
+    )
 
 
 def geometric_mean(values: Iterable[float]) -> float:

@@ -45,6 +45,9 @@ cdef class Ees:
     cdef void keep_values(
         self, Py_ssize_t index, float at_least, float below, bint or_missing, const uint64_t* rows, uint64_t* out
     ) noexcept nogil
+    cdef void keep_around(
+        self, Py_ssize_t index, float at_least, float below, bint or_missing, const uint64_t* rows, uint64_t* out
+    ) noexcept nogil
     cdef void keep_members(
         self, Py_ssize_t index, const uint64_t* members, bint or_missing, const uint64_t* rows, uint64_t* out
     ) noexcept nogil

@@ -57,7 +57,6 @@ cdef class Ees:
         self.arena, self.rows, self.source = Arena(), rows, values
         self.n_attributes, self.n_classes, self.n_words = len(domains), n_classes, n_words
         self.weigh = choose_weigh(instructions)
-        self.codes = <uint16_t*>self.arena.take(64 * n_words * self.n_attributes, sizeof(uint16_t))
         self.everything = <uint64_t*>self.arena.take(n_words, sizeof(uint64_t))
         self.nothing = <uint64_t*>self.arena.take(n_words, sizeof(uint64_t))
         self.weights = <int64_t*>self.arena.take(n_words, sizeof(int64_t))
@@ -102,10 +101,18 @@ cdef class Ees:
             while attribute.n_nodes > (MIN_NODES if attribute.is_category else max_nodes):
                 attribute.thinning += 1
                 attribute.n_nodes = ((attribute.n_codes - 1) >> attribute.thinning) + 1
-            attribute.values = <float*>self.arena.take(64 * n_words, sizeof(float))
-            attribute.below = <uint64_t*>self.arena.take((attribute.n_nodes + 2) * n_words, sizeof(uint64_t))
-            attribute.missing = attribute.below + (attribute.n_nodes + 1) * n_words
             self.n_bytes += (attribute.n_nodes + 2) * n_words * sizeof(uint64_t)
+
+        # One block, which the allocator can reuse for the next fit. Touching fresh pages takes longer than indexing.
+        cdef Py_ssize_t n_cells = 64 * n_words * self.n_attributes
+        cdef uint64_t* sets = <uint64_t*>self.arena.take(self.n_bytes + n_cells * (sizeof(float) + sizeof(uint16_t)), 1)
+        cdef float* all_values = <float*>(sets + self.n_bytes // sizeof(uint64_t))
+        self.codes = <uint16_t*>(all_values + n_cells)
+        for index in range(self.n_attributes):
+            attribute = &self.attributes[index]
+            attribute.values, attribute.below = all_values + 64 * n_words * index, sets
+            attribute.missing = attribute.below + (attribute.n_nodes + 1) * n_words
+            sets = attribute.missing + n_words
 
     def index_words(self, Py_ssize_t first_word, Py_ssize_t end_word):
         if not 0 <= first_word <= end_word <= self.n_words:
@@ -221,13 +228,19 @@ cdef class Ees:
     ) noexcept nogil:
         """The hybrid form: search for the nodes that hold the bounds, and read only those nodes' rows."""
         cdef const Attribute* attribute = &self.attributes[index]
-        cdef Py_ssize_t first = interval_of(attribute, at_least) >> attribute.thinning
-        cdef Py_ssize_t last = interval_of(attribute, below) >> attribute.thinning
-        keep_nodes(attribute, first, last, or_missing, rows, out, self.n_words)
+        self.keep_around(index, at_least, below, or_missing, rows, out)
         if at_least > -INFINITY:
-            check_node(attribute, first, at_least, below, out, self.n_words)
+            check_node(attribute, node_of(attribute, at_least), at_least, below, out, self.n_words)
         if below < INFINITY:
-            check_node(attribute, last, at_least, below, out, self.n_words)
+            check_node(attribute, node_of(attribute, below), at_least, below, out, self.n_words)
+
+    cdef void keep_around(
+        self, Py_ssize_t index, float at_least, float below, bint or_missing, const uint64_t* rows, uint64_t* out
+    ) noexcept nogil:
+        """Keep every node that reaches between the bounds, without reading a row."""
+        cdef const Attribute* attribute = &self.attributes[index]
+        cdef Py_ssize_t first = node_of(attribute, at_least), last = node_of(attribute, below)
+        keep_nodes(attribute, first, last, or_missing, rows, out, self.n_words)
 
     cdef void keep_members(
         self, Py_ssize_t index, const uint64_t* members, bint or_missing, const uint64_t* rows, uint64_t* out
@@ -263,6 +276,10 @@ cdef class Ees:
             for word in range(size):
                 out[start + word] = rows[start + word] & union[word]
             start += size
+
+
+cdef inline Py_ssize_t node_of(const Attribute* attribute, float value) noexcept nogil:
+    return interval_of(attribute, value) >> attribute.thinning
 
 
 cdef inline void keep_nodes(

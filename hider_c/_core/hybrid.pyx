@@ -47,7 +47,15 @@ cdef class Hybrid(Natural):
         cdef Bounds bounds
         cdef float value
         cdef bint passes
+        cdef const Attribute* attribute
         if not self.scans_rows:
+            # Whole nodes first, so that few rows are left to read at the bounds.
+            for index in range(self.n_attributes):
+                attribute = &self.attributes[index]
+                if index != skipped and not attribute.is_category and is_tested(self, genome, index):
+                    bounds = unpacked(genome[self.offsets[index]])
+                    self.ees.keep_around(index, bounds.at_least, bounds.below, attribute.has_missing, rows, out)
+                    rows = out
             Natural.cover(self, genome, skipped, rows, out)
             return
         for word in range(self.ees.n_words):

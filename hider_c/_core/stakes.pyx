@@ -11,6 +11,7 @@ from hider_c._core.ees cimport Attribute, Ees, weigh_words
 
 cdef enum:
     BATCH = 256
+    LANES = 4
     # Weighing this many words takes as long as reading one row.
     WORDS_PER_ROW = 12
 
@@ -28,7 +29,7 @@ cdef class Stakes:
         self.arena, self.ees = Arena(), ees
         self.rows = <uint64_t*>self.arena.take(ees.n_words, sizeof(uint64_t))
         self.worth = <int64_t*>self.arena.take(ees.n_words, sizeof(int64_t))
-        self.slots = <int32_t*>self.arena.take(BATCH + 64, sizeof(int32_t))
+        self.slots = <int32_t*>self.arena.take(BATCH + 64 + LANES, sizeof(int32_t))
         self.bins_at = <Py_ssize_t*>self.arena.take(ees.n_attributes + 1, sizeof(Py_ssize_t))
         for index in range(ees.n_attributes):
             self.bins_at[index + 1] = self.bins_at[index] + ees.attributes[index].n_codes + 1
@@ -86,15 +87,17 @@ cdef class Stakes:
         self, const uint64_t* rows, Py_ssize_t word, Py_ssize_t end_word, Py_ssize_t step, const Py_ssize_t* indexes,
         Py_ssize_t n_indexes, int32_t* bins,
     ) noexcept nogil:
-        cdef Py_ssize_t n_slots, position, listed, index, n_attributes = self.ees.n_attributes
+        cdef Py_ssize_t n_slots, position, group, lane, listed, index, n_attributes = self.ees.n_attributes
         cdef const Py_ssize_t* bins_at = self.bins_at
         cdef const int64_t* weights = self.ees.weights
         cdef const uint16_t* all_codes = self.ees.codes
-        cdef const uint16_t* codes
+        cdef const uint16_t* codes[LANES]
+        cdef uint16_t code[LANES]
+        cdef int32_t weight[LANES]
+        cdef int32_t* own_bins
         cdef int32_t* slots = self.slots
         cdef uint64_t unread
         cdef int64_t total = 0
-        cdef int32_t weight
         while word < end_word:
             # Listing a batch first keeps the unpredictable branches out of the loop that waits for memory.
             n_slots = 0
@@ -104,12 +107,23 @@ cdef class Stakes:
                     slots[n_slots] = 64 * word + lowest_bit(unread)
                     n_slots, unread = n_slots + 1, unread & (unread - 1)
                 word += step
-            for listed in range(n_slots):
-                codes, weight = all_codes + slots[listed] * n_attributes, weights[slots[listed] >> 6]
-                total += weight
+            # Empty slots weigh nothing, and make up the last group.
+            for lane in range(LANES):
+                slots[n_slots + lane] = 0
+            for group in range((n_slots + LANES - 1) // LANES):
+                for lane in range(LANES):
+                    listed = group * LANES + lane
+                    codes[lane] = all_codes + slots[listed] * n_attributes
+                    weight[lane] = weights[slots[listed] >> 6] if listed < n_slots else 0
+                    total += weight[lane]
                 for position in range(n_indexes):
                     index = indexes[position]
-                    bins[bins_at[index] + codes[index]] += weight
+                    own_bins = bins + bins_at[index]
+                    # All the loads come before the stores, which many CPUs will not let them overtake.
+                    for lane in range(LANES):
+                        code[lane] = codes[lane][index]
+                    for lane in range(LANES):
+                        own_bins[code[lane]] += weight[lane]
         return total
 
     cdef void tally_one(self, const uint64_t* rows, Py_ssize_t index) noexcept nogil:

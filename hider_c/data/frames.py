@@ -12,6 +12,8 @@ from hider_c.data.schema import CategoricalColumn, Column, NumericColumn, Schema
 from hider_c.data.table import Table, Values, recode
 from hider_c.errors import InputError, quoted, suggestion
 
+_SMALL_FRAME = 5_000_000
+
 
 class _Source(NamedTuple):
     """Columns that are fetched only when asked for. An array has no names."""
@@ -25,12 +27,16 @@ def is_frame(X: object) -> bool:
     return hasattr(X, "columns")
 
 
-def table_from(X: object, categorical: Sequence[str | int] = ()) -> Table:
+def table_from(X: Any, categorical: Sequence[str | int] = ()) -> Table:
     """Type the columns of ``X`` for training. Text, booleans and ``categorical`` ones are categories."""
     if isinstance(X, np.ndarray) and X.dtype.kind in "fiu" and not categorical:
         # One pass in memory order, where a pass for each column would read the whole array each time.
         X = _narrowed(np.ma.filled(X.astype(np.float64), np.nan) if np.ma.isMaskedArray(X) else X)
     source = _source(X)
+    if hasattr(X, "iloc") and X.size < _SMALL_FRAME and not categorical and _is_all_numbers(X):
+        # pandas takes as long to hand over one column as to convert thousands of cells.
+        with np.errstate(over="ignore"):
+            source = _source(X.to_numpy(np.float32))._replace(names=source.names)
     n_rows, n_columns = source.shape
     if n_columns > limits.MAX_COLUMNS:
         raise InputError(f"there are {n_columns:,} columns, and the limit is {limits.MAX_COLUMNS:,}.")
@@ -100,6 +106,10 @@ def _source(X: Any) -> _Source:
             f"X must have 2 dimensions, not {array.ndim}. Reshape your data to rows and columns."
         )
     return _Source(None, array.shape, lambda index: array[:, index])
+
+
+def _is_all_numbers(frame: Any) -> bool:
+    return all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in frame.dtypes.tolist())
 
 
 def _pandas_cells(series: Any) -> Any:

@@ -95,12 +95,13 @@ def _encoded(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]:
             f"y contains NaN or None, first in row {codes.argmin()}. Leave out rows with no label."
         )
     classes = np.asarray(distinct)
-    # Three of each, since scikit-learn warns when most labels are distinct.
-    with np.errstate(invalid="ignore"):
-        kind = type_of_target(np.tile(classes, 3), input_name="y")
-    if kind not in ("binary", "multiclass"):
-        raise InputError(
-            f"Unknown label type: {kind}. The target must hold classes: all text, or all whole numbers."
-        )
+    if classes.dtype.kind not in "iub" and not all(isinstance(each, str) for each in classes):
+        # Three of each, since scikit-learn warns when most labels are distinct.
+        with np.errstate(invalid="ignore"):
+            kind = type_of_target(np.tile(classes, 3), input_name="y")
+        if kind not in ("binary", "multiclass"):
+            raise InputError(
+                f"Unknown label type: {kind}. The target must hold classes: text or whole numbers."
+            )
     order = np.argsort(classes)
     return classes[order], np.argsort(order).astype(np.int32)[codes]

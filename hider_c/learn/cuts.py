@@ -16,7 +16,7 @@ from hider_c.learn.workers import Workers
 # An interval's code, with one more for a missing value, must fit 16 bits.
 _MAX_USD_CUTS = 65_000
 _MAX_BUDGET = 62
-_SAMPLE_SIZE = 1024
+_SAMPLE_SIZE = 600
 
 
 def usd_gaps(values: Values, labels: NDArray[np.int32], repeats: NDArray[np.int32]) -> tuple[Values, Values]:
@@ -58,6 +58,7 @@ def budgeted_domains(examples: Examples, workers: Workers) -> Domains:
     by_class = np.argsort(examples.labels.astype(np.uint16), kind="stable")
     rows = by_class[np.arange(len(by_class)) - np.repeat(np.cumsum(sizes) - sizes, sizes) < quota]
     labels, ones = examples.labels[rows], np.ones(len(rows), dtype=np.int32)
+    steps = np.arange(len(rows))
     # The last entry is for an interval with no majority.
     sampled = np.append(np.minimum(sizes, quota), np.inf)
     thinness = np.maximum(sizes, quota)
@@ -66,17 +67,19 @@ def budgeted_domains(examples: Examples, workers: Workers) -> Domains:
         values = column[rows]
         order = _sorted_rows(values)
         values, classes = values[order], labels[order]
-        starts = np.flatnonzero(values[1:] != values[:-1]) + 1
+        starts = (values[1:] != values[:-1]).nonzero()[0] + 1
         if len(starts) > budget:
             firsts, goodness, majorities = usd(values, classes, ones[: len(order)], examples.n_classes)
             shares = goodness / sampled[majorities]
-            strength = np.maximum(shares[1:], shares[:-1])
-            strongest = firsts[1:][np.argsort(-strength, kind="stable")[: budget // 4]]
+            weakness = -np.maximum(shares[1:], shares[:-1])
+            strongest = firsts[1:][weakness.argsort(kind="stable")[: budget // 4]]
             # Half by rows and half by distinct values, so that one much repeated value cannot take them all.
-            ranks = starts / len(values) + np.arange(len(starts)) / len(starts)
+            ranks = starts + steps[: len(starts)] * (len(values) / len(starts))
             n_quantiles = budget - len(strongest)
-            wanted = ranks[0] + (ranks[-1] - ranks[0]) * (np.arange(n_quantiles) + 0.5) / n_quantiles
-            starts = np.union1d(strongest, starts[np.searchsorted(ranks, wanted)])
+            wanted = (steps[:n_quantiles] + 0.5) * ((ranks[-1] - ranks[0]) / n_quantiles) + ranks[0]
+            is_cut = np.zeros(len(values), dtype=bool)
+            is_cut[strongest] = is_cut[starts[ranks.searchsorted(wanted)]] = True
+            starts = is_cut.nonzero()[0]
         # Rows that were not sampled lie in the gaps, so a cut hugs the class that has fewer of those.
         below, above = values[starts - 1], values[starts]
         lead = thinness[classes[starts - 1]] - thinness[classes[starts]]

@@ -23,24 +23,30 @@ def bits_per_test(domains: Domains) -> NDArray[np.float64]:
     return np.array([1 + math.log2(len(domains)) + each for each in values])
 
 
-def errors_per_bit(class_totals: NDArray[Any], error: float, scale: float) -> NDArray[np.float64]:
-    """Return, for a rule of each class, the rows that each of its bits must put right.
+class Tariff:
+    """The rows that each bit of a rule must put right, for a table with these class totals."""
 
-    An error takes the log of the odds against it to write down. So where the list is wrong on a large
-    share of the rows (``error``), errors are cheap and tests are dear.
-    """
-    n_rows, n_classes = class_totals.sum(), np.count_nonzero(class_totals)
-    # One standard error of hope, or on a tiny table an empty list would set prices that keep it empty.
-    error = min(error, 1)
-    error = max(error / 2, error - math.sqrt(error * (1 - error) / n_rows))
-    # A good list errs on rows of any class, which makes each error dearer to name. At chance, odds are even.
-    skill = max(0, 1 - error / (1 - class_totals.max() / n_rows + 1e-12))
-    odds = (n_classes - 1) ** (1 + 0.65 * skill) * (1 - min(error, 0.999)) / max(error, 0.5 / n_rows)
-    # At even odds no rule could ever pay, so they count as no closer to even than chance can explain.
-    bits = max(math.log2(odds), min(1, 12 / math.sqrt(n_rows)))
-    # A missed row of a rare class is more of a surprise, and so its rules come cheaper.
-    commonness = np.clip(class_totals * n_classes / n_rows, 1e-12, 1)
-    prices: NDArray[np.float64] = np.maximum(
-        scale / (bits - np.log2(commonness) / 2), _LEAST_SHARE_PER_BIT * n_rows * commonness
-    )
-    return prices
+    def __init__(self, class_totals: NDArray[Any]) -> None:
+        self._n_rows, self._n_classes = float(class_totals.sum()), int(np.count_nonzero(class_totals))
+        self._chance_error = 1 - float(class_totals.max()) / self._n_rows + 1e-12
+        # A missed row of a rare class is more of a surprise, and so its rules come cheaper.
+        commonness = np.clip(class_totals * self._n_classes / self._n_rows, 1e-12, 1)
+        self._surprise = -np.log2(commonness) / 2
+        self._least = _LEAST_SHARE_PER_BIT * self._n_rows * commonness
+
+    def rows_per_bit(self, error: float, scale: float) -> NDArray[np.float64]:
+        """Return the price for each class, when the list is wrong on the share ``error`` of the rows.
+
+        An error takes the log of the odds against it to write down. So the more errors there are, the
+        cheaper each one is, and the dearer a test.
+        """
+        # One standard error of hope, or on a tiny table an empty list would set prices that keep it empty.
+        error = min(error, 0.999)
+        error = max(error / 2, error - math.sqrt(error * (1 - error) / self._n_rows), 0.5 / self._n_rows)
+        # A good list errs on rows of any class, which makes each error dearer to name.
+        skill = max(0, 1 - error / self._chance_error)
+        odds = (self._n_classes - 1) ** (1 + 0.65 * skill) * max(1 - error, 1e-3) / error
+        # At even odds no rule could ever pay, so they count as no closer to even than chance can explain.
+        bits = max(math.log2(odds), min(1, 12 / math.sqrt(self._n_rows)))
+        prices: NDArray[np.float64] = np.maximum(scale / (bits + self._surprise), self._least)
+        return prices

@@ -1,6 +1,7 @@
 """The default preset's search for a whole list. It minimises errors plus the price of the rules."""
 
 import math
+import random
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from hider_c.learn.draft import Progress
 from hider_c.learn.examples import Examples
 from hider_c.learn.index import Domains, build_index
 from hider_c.learn.options import Options
-from hider_c.learn.pricing import bits_per_test, errors_per_bit
+from hider_c.learn.pricing import Tariff, bits_per_test
 from hider_c.learn.workers import Workers
 
 # Prices start high and fall in steps, so that the broad rules are in place before the narrow ones come.
@@ -70,16 +71,13 @@ class ListSearch:
         self._finders = [Finder(self._pricing, 4 if stages.evolution else 0) for _ in range(workers.count)]
         self._options, self._stages, self._workers = options, stages, workers
         self._price_scale, self._unseen_error = price_scale, unseen_error
-        self._class_totals = examples.class_totals()
-        self._random = np.random.default_rng(options.seed)
+        self._tariff = Tariff(examples.class_totals())
+        self.total_weight = float(examples.weights.sum() * self.ees.unit)
+        self._random = random.Random(options.seed)
         self._progress: Progress = lambda _: None
         self._done = 0.0
         # What a comparison had to pay extra, the last time that the list was pressed into its limits.
         self._surcharge = 0.0
-
-    @property
-    def total_weight(self) -> float:
-        return float(self._class_totals.sum() * self.ees.unit)
 
     @property
     def price(self) -> float:
@@ -159,7 +157,7 @@ class ListSearch:
         self._list.max_rules = self._list.max_comparisons = -1
         if kick % 4 == 0 and len(rules):
             # Describe the other side of a border: a class loses its rules and becomes the default.
-            default = int(self._random.choice(rules[:, -1]))
+            default = int(self._random.choice(rules[:, -1].tolist()))
             self._list.keeps_default = True
             self._list.load(rules[rules[:, -1] != default], default)
             self._round(_NO_REFITS, greed=0.2)
@@ -168,7 +166,7 @@ class ListSearch:
         elif kick % 4 == 2 or not len(rules):
             self._round(_NO_REFITS, n_new=2, forced=True)
         else:
-            removed = self._random.integers(len(rules), size=1 + len(rules) // 8)
+            removed = self._random.choices(range(len(rules)), k=1 + len(rules) // 8)
             self._list.load(np.delete(rules, removed, axis=0), default)
             self._round(0, n_new=0)
 
@@ -205,9 +203,9 @@ class ListSearch:
                 + self.price / self._options.simplicity / 2
                 + self._unseen_error
             )
-        prices = errors_per_bit(self._class_totals, error, self._price_scale * markup)
+        prices = self._tariff.rows_per_bit(error, self._price_scale * markup)
         # Whole numbers, so that the last digit of a logarithm cannot change the model.
-        np.asarray(self._pricing.per_bit)[:] = np.ceil(self.ees.unit * self._options.simplicity * prices)
+        np.ceil(self.ees.unit * self._options.simplicity * prices, out=self._pricing.per_bit.base)
 
     def _round(
         self,

@@ -87,11 +87,18 @@ class Typist:
         return values
 
     def categories(
-        self, name: str, cells: Cells, known: Collection[str] | None = None, *, as_spelt: bool = False
+        self,
+        name: str,
+        cells: Cells,
+        known: Collection[str] | None = None,
+        *,
+        as_spelt: bool = False,
+        by_value: bool = False,
     ) -> tuple[NDArray[np.int32], tuple[str, ...]]:
         """Return each cell's index into the sorted names, or -1, and those names.
 
         Spellings of one name are merged: into the ``known`` one if there is one, or else the commonest.
+        With ``by_value``, whole numbers are sorted as numbers.
         """
         cells = _as_texts(cells)
         if known is None and len(cells.texts) > 2 * limits.MAX_CATEGORIES:
@@ -102,6 +109,8 @@ class Typist:
             counts[text] += count
         names = self._names(name, counts, known, as_spelt)
         categories = tuple(sorted(set(names.values())))
+        if by_value and all(map(words.is_whole, categories)):
+            categories = tuple(sorted(categories, key=int))
         if known is None and len(categories) > limits.MAX_CATEGORIES:
             raise _too_many_categories(name, len(categories))
         positions = {category: index for index, category in enumerate(categories)}

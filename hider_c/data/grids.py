@@ -126,6 +126,11 @@ class Long:
         )
         if roles.quality is not None and not good.all():
             self._notices.append(long.quality_notice(source.names[roles.quality], whole[roles.quality], good))
+        if alike := long.alike_tags(tags):
+            self._notices.append(
+                f"These tags differ only in spelling, and are kept apart: {listed(alike)}. "
+                "If they are one tag, give it one spelling."
+            )
         self.names = Names([*tags, *(source.names[index] for index in label)], "tag")
         self.time_name, self.units = wide.time_name, long.units_of(whole, roles, series)
         self.sample: list[list[str]] = [[] for _ in self._columns]

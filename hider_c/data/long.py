@@ -1,6 +1,7 @@
 """Long exports, which have a row for each reading, and their pivot to a column for each tag."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
@@ -66,6 +67,13 @@ def tags_of(cells: Cells) -> tuple[NDArray[Any], list[str]]:
     tags = [name for name in dict.fromkeys(names) if name and not name.startswith(MARKER)]
     positions = {tag: index for index, tag in enumerate(tags)}
     return cells.spread(np.array([positions.get(name, -1) for name in names], dtype=np.int32), -1), tags
+
+
+def alike_tags(tags: Sequence[str]) -> list[str]:
+    """Case and spaces may be all that tells two tags apart, so these are reported and not merged."""
+    keys = list(map(words.category_key, tags))
+    counts = Counter(keys)
+    return [quoted(tag) for key, tag in sorted(zip(keys, tags, strict=True)) if counts[key] > 1]
 
 
 def good_rows(name: str, cells: Cells, given: Collection[str]) -> NDArray[np.bool_]:

@@ -189,6 +189,8 @@ class _Reader:
 
     def _find(self, names: Collection[str], purpose: str) -> set[int]:
         finder = self._export.names
+        # A comma lists several columns, unless one has it in its name.
+        names = [part for name in names for part in ([name] if finder.matches(name) else name.split(","))]
         return {index for name in names for index in finder.matches(name) or [finder.find(name, purpose)]}
 
     def _candidates(self, kept: set[int]) -> list[int]:
@@ -232,7 +234,9 @@ class _Reader:
         if self._target is None:
             return None, (), None
         name = self._names[self._target]
-        labels, classes = self._typist.categories(name, grid.cells(self._target), known, as_spelt=as_spelt)
+        labels, classes = self._typist.categories(
+            name, grid.cells(self._target), known, as_spelt=as_spelt, by_value=True
+        )
         if not classes:
             raise InputError(
                 f"column {quoted(name)}: no row has a label. Fill in the labels, or name another column."

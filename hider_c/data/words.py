@@ -101,12 +101,18 @@ def is_number(text: str, unit: str = "") -> bool:
     return len(text) <= _LONGEST_NUMBER and bool(_PLAIN_NUMBER.fullmatch(text) or number(text, unit))
 
 
+def is_whole(text: str) -> bool:
+    return bool(re.fullmatch(r"-?[0-9]{1,18}", text))
+
+
 def shared_unit(texts: Sequence[str]) -> str:
     """Return the unit that is typed beside the first numbers of a column, if nearly all have it."""
     if all(map(_PLAIN_NUMBER.fullmatch, texts[:3])):
         return ""
     present = {clean(text) for text in texts[:20] if not is_status(text)}
-    units = [match[match.lastindex or 0] for text in present if (match := _WITH_UNIT.fullmatch(text[:80]))]
+    # The E+01 of 5.8E+01 is no unit.
+    matches = (_WITH_UNIT.fullmatch(text[:80]) for text in present if not is_number(text))
+    units = [match[match.lastindex or 0] for match in matches if match]
     unit = sorted(units)[len(units) // 2] if units else ""
     return unit if units.count(unit) > 0.7 * len(present) else ""
 
@@ -128,6 +134,8 @@ def decimal_mark(columns: Iterable[Sequence[str]]) -> str | None:
 def spelling(text: str, decimal: str | None) -> str:
     """Spell a category as every format would: 1.0 is 1, and TRUE is True."""
     text = clean(text)
+    if text.startswith("\u2212") and is_number(text):
+        text = "-" + text[1:]
     if _DECIMAL_CODE.fullmatch(text) and ("," not in text or decimal == ","):
         return category_text(float(text.replace(",", ".")))
     return text.capitalize() if text.lower() in ("true", "false") else text

@@ -220,3 +220,21 @@ def test_measurements_are_kept(tmp_path, name, values):
 def test_many_whole_numbers_can_be_classes(tmp_path):
     content = "x,state\n" + "".join(f"{row % 7},{row % 200}\n" for row in range(2000))
     assert len(read(tmp_path, content).schema.classes) == 200
+
+
+def test_an_exponent_is_not_a_unit(tmp_path):
+    table = read(tmp_path, "x,state\n5.8E+01,a\nNo Data,b\n4.25E+01,a\n3.0E+01,b\n")
+    assert table.schema.column("x").unit == ""
+    assert cells(table, "x") == [58, None, 42.5, 30]
+
+
+def test_whole_number_classes_are_in_numeric_order(tmp_path):
+    table = read(tmp_path, "x,state\n5,10\n3,2\n4,\u22121\n1,\u22121\n")
+    assert table.schema.classes == ("-1", "2", "10")
+    assert labels(table) == ["10", "2", "-1", "-1"]
+
+
+def test_a_comma_lists_columns_unless_it_is_in_a_name(tmp_path):
+    text = 'a,b,"a,b",c,state\n5,2,3,4,p\n1,2,3,4,q\n'
+    assert list(read(tmp_path, text, ignore=["a,b"]).schema.positions) == ["a", "b", "c"]
+    assert list(read(tmp_path, text, ignore=["a, c"]).schema.positions) == ["b", "a,b"]

@@ -146,3 +146,11 @@ def test_the_pivot_agrees_with_a_replay(tmp_path, monkeypatch):
             at, _, value, good = next((each for each in own[::-1] if each[0] <= now), (0, tag, None, False))
             expected.append(value if good and now - at <= 8 else None)
         assert cells(table, tag) == [each for piece in pieces for each in cells(piece, tag)] == expected
+
+
+def test_tags_that_differ_only_in_spelling_are_reported(tmp_path):
+    readings = [("TI1", 5), ("ti1", 6), ("TI2", 7), ("state", 0), ("state", 1)]
+    lines = [f"{tag},2026-01-13 00:0{minute},{value}\n" for minute, (tag, value) in enumerate(readings)]
+    table = read(tmp_path, "".join(["Tag,Time,Value\n", *lines]))
+    assert list(table.schema.positions) == ["TI1", "ti1", "TI2"]
+    assert any('kept apart: "TI1", "ti1". ' in each for each in table.notices)

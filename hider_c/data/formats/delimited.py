@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hider_c import limits
+from hider_c._core.cells import split
 from hider_c.data import words
-from hider_c.data.formats.blocks import Block, regular_starts
+from hider_c.data.formats.blocks import Block
 from hider_c.data.formats.layout import (
     Layout,
     Row,
@@ -126,22 +127,26 @@ def _looks_grouped(texts: list[str]) -> bool:
 def _blocks(head: bytes, later: Iterator[bytes], separator: str, layout: Layout) -> Iterator[Block]:
     """Pass regular text on as it is, and split the rest in Python."""
     above = head.splitlines(keepends=True)[: layout.rows[0][0] - 1 if layout.rows else None]
-    n_lines = len(above)
+    n_lines, width = len(above), len(layout.header)
     for text in chain([head[sum(map(len, above)) :]], later):
-        # pandas spends time on each column of each block, so a wide table needs larger ones.
-        if more := list(islice(later, min(len(layout.header) // 200, 15))):
+        # Each column of each block takes some time, so a wide table needs larger ones.
+        if more := list(islice(later, min(width // 500, 15))):
             text = b"".join([text, *more])
-        starts = None if separator == " " else regular_starts(text, separator, len(layout.header))
-        if starts is None or layout.holds_notes or _holds_more_than_data(text, starts, separator, layout):
+        cells = None if separator == " " else split(text, ord(separator), width, limits.MAX_CELL_LENGTH, True)
+        if (
+            not cells
+            or layout.holds_notes
+            or _holds_more_than_data(text, cells.line_starts(), separator, layout)
+        ):
             lines = _Lines(text, later, n_lines)
             yield from layout.blocks(lines.rows(separator))
             n_lines = lines.number
         else:
-            yield Block(text, separator, np.arange(n_lines + 1, n_lines + 1 + len(starts)))
-            n_lines += len(starts)
+            yield Block(cells, np.arange(n_lines + 1, n_lines + 1 + len(cells)))
+            n_lines += len(cells)
 
 
-def _holds_more_than_data(text: bytes, starts: NDArray[np.intp], separator: str, layout: Layout) -> bool:
+def _holds_more_than_data(text: bytes, starts: NDArray[np.int32], separator: str, layout: Layout) -> bool:
     """Whether some line is empty or repeats the header, or the last is a note."""
 
     def cells_at(start: int) -> list[str]:

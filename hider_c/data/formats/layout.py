@@ -7,8 +7,6 @@ from functools import cached_property
 from itertools import islice
 from statistics import median
 
-import numpy as np
-
 from hider_c import limits
 from hider_c.data import times, words
 from hider_c.data.formats import streams
@@ -54,7 +52,7 @@ class Layout:
         return Source(
             names,
             self.sample,
-            lambda kinds: parsed(self._ended(blocks), len(names), kinds, mark),
+            lambda kinds: parsed(self._ended(blocks), kinds, mark),
             self.units,
             decimal=decimal,
             points_in_doubt=points_in_doubt,
@@ -78,10 +76,10 @@ class Layout:
             texts.append(text)
             lines.append(line)
             if (size := size + len(text)) > streams.BLOCK_BYTES:
-                yield _block(texts, lines)
+                yield Block.of_rows(texts, lines, width)
                 texts, lines, size = [], [], 0
         if texts:
-            yield _block(texts, lines)
+            yield Block.of_rows(texts, lines, width)
 
     def is_note(self, cells: list[str]) -> bool:
         """Whether a row would be a total or a remark if no data came after it."""
@@ -264,7 +262,3 @@ def _is_reading(cell: str) -> bool:
 def _mostly_values(cells: Iterable[str]) -> bool:
     first = list(islice((cell for cell in cells if not words.is_status(cell)), 9))
     return 2 * sum(map(_is_value, first)) > len(first)
-
-
-def _block(texts: list[str], lines: list[int]) -> Block:
-    return Block("\n".join([*texts, ""]).encode(), UNIT_SEPARATOR, np.array(lines))

@@ -139,5 +139,5 @@ def test_parquet_types(tmp_path):
 def test_parquet_without_pyarrow_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     monkeypatch.delitem(sys.modules, "hider_c.data.formats.parquet", raising=False)
-    with pytest.raises(InputError, match=r"hider-c\[parquet\]"):
+    with pytest.raises(InputError, match="pip install pyarrow"):
         read(tmp_path, b"PAR1")

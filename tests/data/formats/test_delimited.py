@@ -15,7 +15,6 @@ from data.samples import CLEAN, NAMES, ROWS, as_csv, cells, content, labels, pre
 
 from hider_c import InputError, read_table
 from hider_c.data.formats import streams
-from hider_c.data.formats.blocks import regular_starts
 
 HEADER, *LINES = CLEAN.splitlines(keepends=True)
 BODY = "".join(LINES)
@@ -190,21 +189,3 @@ def test_blocks_of_any_size_give_the_rows_that_were_written(tmp_path, monkeypatc
     for fault in ("oops,a,p\n", "1,p\n", "1,a,p,q\n", '1,"a,p\n'):
         with pytest.raises(InputError, match=f"line {next_line}[,:]"):
             read(tmp_path, text + fault + "1,a,p\n")
-
-
-def test_the_check_on_bytes_agrees_with_the_csv_module():
-    draw, n_regular = random.Random(0), 0
-    choices = ["1", "", "word" * 20, '"a,b"', '"c""d,"', 'e"f', '"g\nh"', '"', ",", "\r"]
-    for _ in range(1000):
-        rows = [
-            draw.choices(choices, [30, 9, 9, 9, 9, 1, 1, 1, 1, 1], k=3) for _ in range(draw.randint(1, 6))
-        ]
-        text = "".join(",".join(row) + "\n" for row in rows)
-        starts = regular_starts(text.encode(), ",", 3)
-        if all(cell in choices[:5] for row in rows for cell in row):
-            assert starts is not None
-        if starts is not None:
-            n_regular += 1
-            assert starts.tolist() == [0, *(at + 1 for at, char in enumerate(text[:-1]) if char == "\n")]
-            assert [len(row) for row in csv.reader(io.StringIO(text, newline=None))] == [3] * len(starts)
-    assert 300 < n_regular < 800

@@ -1,5 +1,6 @@
 """Run several learners on the same folds, to show what a short list gives up."""
 
+import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -71,16 +72,17 @@ def compare(
     size_limits: Sequence[int] | None = None,
     n_folds: int = N_FOLDS,
     seed: int = 0,
+    time_limit: float = math.inf,
     n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
     """Compare ``learners``, then the given ``yardsticks``, then always answering the commonest class.
 
     ``size_limits`` are the most conditions that HIDER may use. By default they are those of
-    ``SIZE_LIMITS`` that would shorten its list.
+    ``SIZE_LIMITS`` that would shorten its list. A learner other than HIDER is left out as soon as its
+    folds fall behind the pace for ``time_limit`` seconds in all.
     """
     folds = split(table, n_folds, seed)
-    fits = Fits(table, folds, n_jobs, progress)
     others: dict[str, Yardstick] = {}
     if "forest" in learners:
         others["forest"] = partial(forest_predict, seed=seed, n_jobs=n_jobs)
@@ -88,9 +90,11 @@ def compare(
 
     results, limited, refusals = [], [], {}
     for name in [*(each for each in RULE_LEARNERS if each in learners), *others]:
+        paced = _paced(progress, math.inf if name in ("hider", "majority") else time_limit, n_folds)
+        fits = Fits(table, folds, n_jobs, paced)
         try:
             if name in others:
-                results.append(_run_yardstick(name, others[name], table, folds, progress))
+                results.append(_run_yardstick(name, others[name], table, folds, paced))
                 continue
             jobs, _ = plan(fits, replace(RULE_LEARNERS[name], seed=seed), each_fold(folds))
             results.append(_run_jobs(name, fits, jobs))
@@ -106,6 +110,20 @@ def compare(
     return Comparison(folds.method, len(folds), folds.gap, tuple(results), tuple(limited), refusals)
 
 
+def _paced(progress: Progress | None, time_limit: float, n_folds: int) -> Progress:
+    start = time.perf_counter()
+
+    def note(stage: str, share: float) -> None:
+        if share < 1 and time.perf_counter() - start > time_limit * (int(share * n_folds) + 1) / n_folds:
+            raise InputError(
+                f"it would take over {time_limit:g} seconds. To wait for it, add: --time-limit none"
+            )
+        if progress:
+            progress(stage, share)
+
+    return note
+
+
 def _run_jobs(name: str, fits: Fits, jobs: Sequence[Job], limit: int | None = None) -> Result:
     fits.run(jobs, name if limit is None else f"{name} with at most {limit} conditions", one_at_a_time=True)
     done: list[Fit] = [fits[job] for job in jobs]
@@ -119,13 +137,10 @@ def _run_jobs(name: str, fits: Fits, jobs: Sequence[Job], limit: int | None = No
     )
 
 
-def _run_yardstick(
-    name: str, predict: Yardstick, table: Table, folds: Folds, progress: Progress | None
-) -> Result:
+def _run_yardstick(name: str, predict: Yardstick, table: Table, folds: Folds, progress: Progress) -> Result:
     guess, seconds = np.empty(table.n_rows, dtype=np.intp), 0.0
     for fold in range(len(folds)):
-        if progress:
-            progress(name, fold / len(folds))
+        progress(name, fold / len(folds))
         training, rows = table.take(folds.training([fold])), folds.held_out(fold)
         start = time.perf_counter()
         guess[rows] = predict(training, table.take(rows))

@@ -7,7 +7,9 @@ from dataclasses import replace
 from threading import Event
 from typing import NamedTuple
 
-from hider_c.assess.answers import Answers, Indexes, answer, class_names
+import numpy as np
+
+from hider_c.assess.answers import Answers, Indexes, answer, class_names, labels_of
 from hider_c.assess.folds import Folds
 from hider_c.data.table import Table
 from hider_c.learn.options import Options
@@ -20,11 +22,15 @@ Progress = Callable[[str, float], None]
 
 
 class Job(NamedTuple):
-    """Train without the folds ``held_out``, on every ``stride``-th row of the rest."""
+    """Train without the folds ``held_out``, on every ``stride``-th row of the rest.
+
+    The classes ``unthinned`` keep all their rows.
+    """
 
     held_out: frozenset[int]
     options: Options
     stride: int = 1
+    unthinned: tuple[int, ...] = ()
 
 
 class Fit(NamedTuple):
@@ -70,7 +76,10 @@ class Fits:
             note(0)
             job, part = waiting[key], self.table
             if job.held_out:
-                part = part.take(self.folds.training(job.held_out)[:: job.stride])
+                rows = self.folds.training(job.held_out)
+                kept = np.isin(labels_of(part)[rows], job.unthinned)
+                kept[:: job.stride] = True
+                part = part.take(rows[kept])
             start = time.perf_counter()
             rules = train(part, job.options, n_jobs=self._n_threads // n_workers, progress=note)
             self._done[key] = Fit(rules, time.perf_counter() - start)
@@ -91,4 +100,4 @@ class Fits:
 
 def _key(job: Job) -> object:
     # Options cannot be hashed when they hold a weight for each class.
-    return job.held_out, repr(job.options), job.stride
+    return job.held_out, repr(job.options), job.stride, job.unthinned

@@ -5,8 +5,10 @@ samples of one episode are nearer to one observation than to 200. So higher pric
 the one that does best on blocks that it has not seen is kept.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,6 +16,7 @@ from msgspec.structs import replace
 from hider_c.assess.answers import Indexes, balanced_error, labels_of
 from hider_c.assess.fits import Fits, Job
 from hider_c.assess.skill import Floats, has_skill, standard_error, stretch_sums
+from hider_c.data.schema import Label
 from hider_c.data.table import Table
 from hider_c.learn.options import Options
 
@@ -23,16 +26,23 @@ _SIMPLICITIES = (4096, 1024, 256, 64, 16, 4, 1)
 # Thinning stops at the first size. A price so low that it would leave more than the second is not tried:
 # on so many rows it gains next to nothing, and takes longer than all the others together.
 _FEWEST_THINNED_ROWS, _MOST_THINNED_ROWS = 20_000, 300_000
+# About how many rows a rule of one condition must put right at a simplicity of 1, with some to spare.
+_RULE_PRICE = 2
+_FEWEST_FAULT_ROWS = 3
 
 
 @dataclass(frozen=True)
 class Trial:
-    """How one simplicity did on held-out blocks. The error is weighted by class, and undecided rows guess."""
+    """How one simplicity did on held-out blocks. The error is weighted by class, and undecided rows guess.
+
+    ``class_weight`` replaces the given weights if a rare class needed more to keep its rule.
+    """
 
     simplicity: float
     n_conditions: float
     error: float
     balanced_error: float
+    class_weight: dict[Label, float] | None = None
 
     def is_close_to(self, best: "Trial") -> bool:
         """With enough rows any gain is certain, however little it is worth a list ten times as long.
@@ -70,8 +80,11 @@ class Search:
         return self.trials[-1].n_conditions > 30 + 3 * (chosen.n_conditions if chosen else 0)
 
     def options(self, given: Options) -> Options:
-        chosen = self.chosen()
-        return replace(given, simplicity=chosen.simplicity) if chosen else replace(given, max_rules=1)
+        if (chosen := self.chosen()) is None:
+            return replace(given, max_rules=1)
+        return replace(
+            given, simplicity=chosen.simplicity, class_weight=chosen.class_weight or given.class_weight
+        )
 
 
 def can_choose_size(table: Table, options: Options) -> bool:
@@ -91,35 +104,121 @@ def search_sizes(
     searches = [Search(each) for each in hidden]
     active = searches
     ladder = [each for each in _SIMPLICITIES if MIN_ROWS <= fits.table.n_rows / each <= _MOST_THINNED_ROWS]
-    for step, simplicity in enumerate(ladder, start=1):
-        # To pay 16 times as much for a condition is much the same as to learn from every 16th row.
-        stride = max(min(simplicity, fits.table.n_rows // _FEWEST_THINNED_ROWS), 1)
-        thinned = replace(options, simplicity=simplicity / stride)
-        plans = [
-            {
-                fold: Job(search.hidden | {fold}, thinned, stride)
-                for fold in range(len(fits.folds))
-                if fold not in search.hidden
-            }
-            for search in active
-        ]
-        fits.run((job for jobs in plans for job in jobs.values()), f"Trying size {step} of {len(ladder)}")
-        for search, jobs in zip(active, plans, strict=True):
-            _judge(search, simplicity, fits, jobs, class_weights)
+    for number, simplicity in enumerate(ladder, start=1):
+        priced = replace(options, simplicity=float(simplicity))
+        step = _Step(fits, priced, class_weights, f"Trying size {number} of {len(ladder)}")
+        for search, outcome in zip(active, step.outcomes([each.hidden for each in active]), strict=True):
+            step.record(search, outcome)
         active = [search for search in active if not search.is_over()]
     return searches
 
 
-def _judge(search: Search, simplicity: float, fits: Fits, jobs: dict[int, Job], weights: Floats) -> None:
-    labels = labels_of(fits.table)
-    truth = np.concatenate([labels[fits.folds.held_out(fold)] for fold in jobs])
-    guess = np.concatenate([_held_out_guesses(fits, jobs, fold) for fold in jobs])
-    losses = weights[truth] * (truth != guess)
-    n_conditions = float(np.mean([fits[job].rules.n_conditions for job in jobs.values()]))
-    error = float(losses.sum() / (weights[truth].sum() or 1))
-    search.trials.append(Trial(float(simplicity), n_conditions, error, balanced_error(truth, guess)))
-    search.losses.append(stretch_sums(losses, truth))
-    search.skilled.append(has_skill(truth, guess, weights))
+class _Outcome(NamedTuple):
+    """The answers on held-out blocks, with the weights of some classes multiplied by ``boosts``."""
+
+    hidden: frozenset[int]
+    boosts: dict[int, float]
+    n_conditions: float
+    truth: Indexes
+    guess: Indexes
+
+
+@dataclass
+class _Step:
+    """Tries one price.
+
+    A price that suits long episodes is more than a fault of a few rows can ever pay. Such a class is
+    given weight enough for a rule, and keeps it if that rule does more good than harm on held-out blocks.
+    """
+
+    fits: Fits
+    options: Options
+    weights: Floats
+    stage: str
+
+    def outcomes(self, hidden: Sequence[frozenset[int]]) -> list[_Outcome]:
+        kept = {each.hidden: each for each in self._run({each: {} for each in hidden})}
+        waiting = {each: self._boosts(outcome) for each, outcome in kept.items()}
+        while boosted := self._run({each: boosts for each, boosts in waiting.items() if boosts}):
+            waiting = {}
+            for outcome in boosted:
+                helps = self._gains(outcome) > np.maximum(self._gains(kept[outcome.hidden]), 0)
+                earned = {label: boost for label, boost in outcome.boosts.items() if helps[label]}
+                if earned == outcome.boosts:
+                    kept[outcome.hidden] = outcome
+                else:
+                    waiting[outcome.hidden] = earned
+        return list(kept.values())
+
+    def record(self, search: Search, outcome: _Outcome) -> None:
+        _, boosts, n_conditions, truth, guess = outcome
+        losses = self.weights[truth] * (truth != guess)
+        error = float(losses.sum() / (self.weights[truth].sum() or 1))
+        search.trials.append(
+            Trial(
+                self.options.simplicity,
+                n_conditions,
+                error,
+                balanced_error(truth, guess),
+                self._named(boosts),
+            )
+        )
+        search.losses.append(stretch_sums(losses, truth))
+        search.skilled.append(has_skill(truth, guess, self.weights))
+
+    def _run(self, wanted: dict[frozenset[int], dict[int, float]]) -> list[_Outcome]:
+        fits, labels = self.fits, labels_of(self.fits.table)
+        plans = [
+            {
+                fold: self._job(hidden | {fold}, boosts)
+                for fold in range(len(fits.folds))
+                if fold not in hidden
+            }
+            for hidden, boosts in wanted.items()
+        ]
+        fits.run((job for jobs in plans for job in jobs.values()), self.stage)
+        return [
+            _Outcome(
+                hidden,
+                boosts,
+                float(np.mean([fits[job].rules.n_conditions for job in jobs.values()])),
+                np.concatenate([labels[fits.folds.held_out(fold)] for fold in jobs]),
+                np.concatenate([_held_out_guesses(fits, jobs, fold) for fold in jobs]),
+            )
+            for (hidden, boosts), jobs in zip(wanted.items(), plans, strict=True)
+        ]
+
+    def _job(self, held_out: frozenset[int], boosts: dict[int, float]) -> Job:
+        # To pay 16 times as much for a condition is much the same as to learn from every 16th row.
+        stride = max(min(int(self.options.simplicity), self.fits.table.n_rows // _FEWEST_THINNED_ROWS), 1)
+        thinned = replace(
+            self.options,
+            simplicity=self.options.simplicity / stride,
+            class_weight=self._named({label: boost / stride for label, boost in boosts.items()})
+            or self.options.class_weight,
+        )
+        return Job(held_out, thinned, stride, tuple(boosts))
+
+    def _boosts(self, outcome: _Outcome) -> dict[int, float]:
+        """Choose the classes that are rare, mostly missed and too light to pay for a rule."""
+        sizes = np.bincount(outcome.truth, minlength=len(self.weights))
+        totals, price = sizes * self.weights, _RULE_PRICE * self.options.simplicity
+        is_rare = (sizes >= _FEWEST_FAULT_ROWS) & (sizes <= max(len(outcome.truth) // 100, 20))
+        is_lost = is_rare & (2 * self._gains(outcome) < totals) & (totals > 0) & (totals < price)
+        # Powers of two let the searches share their fits.
+        return {
+            int(each): 2.0 ** math.ceil(math.log2(price / totals[each])) for each in np.flatnonzero(is_lost)
+        }
+
+    def _gains(self, outcome: _Outcome) -> Floats:
+        """Weigh, for each class, the rows that are given it rightly less those given it wrongly."""
+        signed = np.where(outcome.truth == outcome.guess, 1, -1) * self.weights[outcome.truth]
+        return np.bincount(outcome.guess, signed, len(self.weights)).astype(np.float64)
+
+    def _named(self, boosts: dict[int, float]) -> dict[Label, float] | None:
+        classes = enumerate(self.fits.table.schema.classes)
+        weights = {label: float(self.weights[index]) * boosts.get(index, 1) for index, label in classes}
+        return weights if boosts else None
 
 
 def _held_out_guesses(fits: Fits, jobs: dict[int, Job], fold: int) -> Indexes:

@@ -11,6 +11,7 @@ from hider_c.assess.fits import Fits, Job, Progress
 from hider_c.assess.folds import MIN_ROWS_PER_FOLD, N_FOLDS, Folds, Method, split
 from hider_c.assess.sizing import Search, Trial, can_choose_size, search_sizes
 from hider_c.assess.skill import Floats
+from hider_c.data.schema import Label
 from hider_c.data.table import Table
 from hider_c.learn.examples import weights_of_classes
 from hider_c.learn.options import Options
@@ -36,6 +37,7 @@ class SizeChoice:
     """``simplicity`` is None if no size showed skill, and the list is then the default rule alone."""
 
     simplicity: float | None
+    class_weight: dict[Label, float] | None
     trials: tuple[Trial, ...]
 
 
@@ -74,7 +76,8 @@ def train_and_validate(
     size_choice = validation = None
     if searches:
         chosen = searches[0].chosen()
-        size_choice = SizeChoice(chosen.simplicity if chosen else None, tuple(searches[0].trials))
+        simplicity, weights = (chosen.simplicity, chosen.class_weight) if chosen else (None, None)
+        size_choice = SizeChoice(simplicity, weights, tuple(searches[0].trials))
     if validate:
         answers = held_out_answers(fits, jobs[1:])
         figures = summarise(answers, table, _weights(table, options), alarm_options)

@@ -13,6 +13,8 @@ def check_output(output: str, *inputs: str) -> None:
         problem = _problem(path, [Path(each) for each in inputs])
         if output.endswith(("/", os.sep)):
             problem = "this names a folder, not a file"
+        elif output == "-":
+            problem = "this command writes a file, and not to standard output"
     except (OSError, RuntimeError) as error:
         problem = f"cannot write this file: {getattr(error, 'strerror', error)}"
     if problem:

@@ -1,3 +1,5 @@
+import itertools
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -5,11 +7,13 @@ import pytest
 from plant_logs import faults_at, log_of
 
 from hider_c import InputError
+from hider_c.assess import fits
 from hider_c.assess.compare import LEARNERS, compare
 from hider_c.assess.validation import train_and_validate
 from hider_c.data.schema import CategoricalColumn, Schema
 from hider_c.estimators.yardsticks import YARDSTICKS
 from hider_c.learn.options import Options
+from hider_c.learn.training import train
 
 
 @pytest.fixture(scope="module")
@@ -59,3 +63,18 @@ def test_a_learner_that_refuses_does_not_stop_the_others(table):
     comparison = compare(table, ["c45"], {"fussy": refuse})
     assert [each.learner for each in comparison.learners] == ["c45", "majority"]
     assert comparison.refusals == {"fussy": "too wide"}
+
+
+def test_only_hider_may_outlast_the_time_limit(table, monkeypatch):
+    def slow(table, options, *, n_jobs, progress):
+        for _ in range(1000 if options.learner == "cogito" else 0):
+            progress(0)
+            time.sleep(0.005)
+        return train(table, options)
+
+    monkeypatch.setattr(fits, "train", slow)
+    monkeypatch.setattr(time, "perf_counter", itertools.count(step=100).__next__)
+    comparison = compare(table, ["hider", "cogito", "forest"], size_limits=[], time_limit=30)
+    assert [each.learner for each in comparison.learners] == ["hider", "majority"]
+    assert list(comparison.refusals) == ["cogito", "forest"]
+    assert "over 30 seconds" in comparison.refusals["cogito"]

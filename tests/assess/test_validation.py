@@ -87,6 +87,41 @@ def test_a_fault_that_happened_once_is_learnt_but_not_credited(start):
     assert trained.validation.figures.classes[0].recall == 0
 
 
+def with_rare_fault(n_rows, starts, jump):
+    """Long episodes that overlap the normal rows call for a high price. The trips last 4 rows each."""
+    columns, labels = drifting(np.random.default_rng(0), n_rows, 4, memory=30), np.full(n_rows, "normal")
+    for start in range(200, n_rows, 900):
+        columns[1, start : start + 80] += 4.5
+        labels[start : start + 80] = "fouled"
+    for start in starts:
+        columns[0, start : start + 4] += jump
+        labels[start : start + 4] = "trip"
+    return log_of(columns, labels)
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "starts"),
+    [(10_000, [4500]), (10_000, [1500, 4500, 8500]), (200_000, [30_501, 150_001])],
+    ids=["once", "three times", "thinned"],
+)
+def test_a_fault_of_a_few_rows_keeps_its_rule_in_a_short_list(n_rows, starts):
+    table = with_rare_fault(n_rows, starts, jump=12)
+    trained = train_and_validate(table, QUICK, validate=len(starts) == 3)
+    rules, choice = trained.rules, trained.size_choice
+    assert np.array_equal(rules.decide(table).label == "trip", table.labels == 2)
+    assert rules.n_conditions <= 3
+    by_hand = Options(effort=0.2, simplicity=choice.simplicity, class_weight=choice.class_weight)
+    assert train(table, by_hand).to_json() == rules.to_json()
+    if trained.validation:
+        assert trained.validation.figures.classes[2].recall > 0.9
+
+
+def test_a_rare_class_that_no_input_shows_gets_no_weight():
+    trained = train_and_validate(with_rare_fault(10_000, [1500, 4500, 8500], jump=0), QUICK, validate=False)
+    assert trained.size_choice.class_weight is None
+    assert {rule.label for rule in trained.rules.rules} == {"fouled", "normal"}
+
+
 @pytest.mark.parametrize("timed", [False, True])
 @pytest.mark.parametrize("n_rows", [2, 9, 10])
 def test_tiny_tables(n_rows, timed):

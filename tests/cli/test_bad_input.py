@@ -249,3 +249,8 @@ def test_control_characters_never_reach_the_terminal_and_markup_is_text(hider):
         assert (outcome.out + outcome.err).replace("\n", "").isprintable()
         assert "[bold]" in outcome.out + outcome.err
     assert json.loads(outcomes[1].out)["data"]["target"] == name
+
+
+def test_a_dash_does_not_become_a_file(refused):
+    assert "standard output" in refused("train log.csv --target state -o -")
+    assert not Path("-").exists()

@@ -1,5 +1,6 @@
 """hider compare"""
 
+import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 
@@ -12,6 +13,7 @@ from hider_c.errors import quoted
 from hider_c.learn.options import Options
 
 ON_REQUEST = ("naive-bayes", "knn", "svm")
+TIME_LIMIT = 30
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -42,6 +44,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--folds", type=positive, default=N_FOLDS, metavar="N", help=f"The default is {N_FOLDS}."
     )
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="For the folds and the learners.")
+    parser.add_argument(
+        "--time-limit",
+        type=lambda text: math.inf if text == "none" else positive(text),
+        default=TIME_LIMIT,
+        metavar="SECONDS",
+        help=f"Leave out a learner, other than hider, that would take longer. The default is {TIME_LIMIT}.",
+    )
     add_jobs(parser)
     add_json(parser)
     reading.add_read_options(parser, for_training=True)
@@ -59,6 +68,7 @@ def run(arguments: Namespace) -> None:
             size_limits=arguments.sizes,
             n_folds=arguments.folds,
             seed=seed,
+            time_limit=arguments.time_limit,
             n_jobs=arguments.jobs,
             progress=show,
         )

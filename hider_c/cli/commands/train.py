@@ -10,6 +10,7 @@ from hider_c.cli import reading, results, terminal
 from hider_c.cli.arguments import add_fields, add_jobs, add_json, flag, given
 from hider_c.cli.commands.show import model_text
 from hider_c.cli.outputs import check_output
+from hider_c.data.columns import listed
 from hider_c.data.table import Table
 from hider_c.errors import InputError, printable, quoted
 from hider_c.learn.options import Options
@@ -183,6 +184,9 @@ def _paragraphs(trained: Trained) -> Iterator[str]:
     size = f"{counted(rules.n_rules, 'rule')}, {counted(rules.n_conditions, 'condition')}."
     if choice and choice.simplicity:
         size += f" The size was chosen on held-out blocks of time (--simplicity {choice.simplicity:g})."
+    if choice and choice.class_weight:
+        weights = [f"{label}={each:g}" for label, each in choice.class_weight.items() if each != 1]
+        size += f"\nA rare class was given more weight, to keep its rule. Class weights: {listed(weights)}."
     yield f"{size}\nThe counts in brackets are of training rows, and say little about new ones."
     if validation:
         yield f"Validated on {results.folds_text(validation.method, validation.n_folds)}:"

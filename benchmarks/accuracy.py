@@ -99,9 +99,8 @@ def rivals(sets: list[DataSet], recorded: Peers) -> None:
         j48 = recorded["j48"]["fit_seconds"] / recorded["cart"]["fit_seconds"]
         times = {each.name: beside_tree(each, C45Classifier) for each in large}
         ratios = pd.Series({name: j48[name] * tree / ours for name, (ours, tree) in times.items()})
-        print(
-            f"\nC4.5 fits {geometric_mean(ratios):.1f} times as fast as J48; least {ratios.min():.1f} ({ratios.idxmin()})."
-        )
+        least = f"least {ratios.min():.1f} ({ratios.idxmin()})"
+        print(f"\nC4.5 fits {geometric_mean(ratios):.1f} times as fast as J48; {least}.")
 
 
 PARTS = {each.__name__: each for each in (peers, limited, ablation, paper, rivals)}

@@ -15,9 +15,10 @@ StrPath = str | os.PathLike[str]
 def replacing(path: StrPath) -> Iterator[BinaryIO]:
     """Open a file that takes the place of ``path`` only when the block ends without an error."""
     try:
-        if Path(path).exists() and not Path(path).is_file():
-            # A device or a pipe, such as /dev/stdout, must be written to and never replaced.
-            with Path(path).open("wb") as stream:
+        is_stream = os.fspath(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/"))
+        if is_stream or (Path(path).exists() and not Path(path).is_file()):
+            # A device or a pipe must be written to, and never replaced or emptied: a log may be behind it.
+            with Path(path).open("ab") as stream:
                 yield stream
             return
         target = Path(path).resolve()

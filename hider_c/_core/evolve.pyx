@@ -51,7 +51,7 @@ cdef class Evolution:
             parent = best if child < 2 else self.select(floor, top)
             copy_words(self.offspring + child * length, self.genomes + parent * length, length)
             if child < 2 + self.n_copies:
-                self.settle(child, parent, parent, child if child < 2 else self.mutation)
+                self.settle(child, parent, parent, 0 if child == 0 else 1 if child == 1 else self.mutation)
             elif (mate := self.find_partner(parent, self.select(floor, top))) < 0:
                 self.settle(child, parent, parent, 1)
             else:

@@ -43,7 +43,7 @@ cdef class Finder(Evolution):
         self.best_step = <uint64_t*>self.arena.take(self.genome_size, sizeof(uint64_t))
 
     def climbed(self, const uint64_t[::1] genome not None, const uint64_t[::1] right not None):
-        """Climb from a rule that stands before a list which gets the set ``right`` right."""
+        """For tests: climb from a rule that stands before a list which gets the set ``right`` right."""
         cdef uint64_t[::1] result = np.array(genome)
         self.coding.check(genome)
         if right.shape[0] != self.ees.n_words:

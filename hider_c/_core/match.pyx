@@ -66,7 +66,10 @@ cdef class Matcher:
                 test.input, test.or_missing = position, or_missing
                 test.at_least = NAN if at_least is None else at_least
                 test.below = NAN if below is None else below
-                if codes is not None:
+                if codes is not None and len(codes) == 1:
+                    # No table for one category: a tree may have such a test for each of thousands.
+                    test.at_least, test.below = codes[0], codes[0] + 1
+                elif codes is not None:
                     test.members = <uint8_t*>self.arena.take(inputs[position] + 1, 1)
                     for code in codes:
                         if not 0 <= code < inputs[position]:

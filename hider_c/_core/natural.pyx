@@ -40,7 +40,7 @@ cdef class Natural:
                 self.free[self.offsets[index]] = gene_of(0, n_codes - 1, n_codes)
 
     def blank(self, uint64_t label):
-        """Return the rule that gives every row a class."""
+        """For tests: return the rule that gives every row a class."""
         genome = np.array(<uint64_t[:self.genome_size]>self.free)
         genome[self.label_at] = label
         return genome
@@ -66,7 +66,7 @@ cdef class Natural:
         return genome[self.label_at], tests
 
     def mutant(self, const uint64_t[::1] genome not None, Py_ssize_t index, uint64_t seed, bint extreme=False):
-        """Return a copy with one gene mutated or, if ``extreme``, generalised."""
+        """For tests: return a copy with one gene mutated or, if ``extreme``, generalised."""
         cdef uint64_t[::1] child = np.array(genome)
         self.check(genome)
         if not 0 <= index < self.n_attributes:
@@ -78,6 +78,7 @@ cdef class Natural:
         return np.asarray(child)
 
     def children(self, const uint64_t[::1] one not None, const uint64_t[::1] other not None, uint64_t seed):
+        """For tests: return two children of these parents."""
         cdef uint64_t[:, ::1] pair = np.array([one, other])
         self.check(one)
         self.check(other)

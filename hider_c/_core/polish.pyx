@@ -15,6 +15,9 @@ from hider_c._core.thresholds cimport round_between
 
 import numpy as np
 
+# In rows. Fewer errors than this could lie together by chance.
+cdef double SMALLEST_POCKET = 8
+
 
 cdef struct Reading:
     float value
@@ -90,6 +93,33 @@ cdef class Polisher:
                 if span.last + 1 < self.ees.attributes[index].n_codes:
                     self.ees.move_cut(index, span.last + 1, bounds.below)
 
+    def frame_pockets(self):
+        """For each number, close the cuts in on the densest pocket of errors inside one interval.
+
+        A rare cause of a common class leaves too few rows in the sample to get cuts of its own.
+        """
+        cdef Py_ssize_t index, word, code, densest, n_words = self.ees.n_words
+        cdef const uint64_t* through
+        cdef double error, excess, most, under, summed
+        with nogil:
+            self.trace(self.ees.everything)
+            for word in range(n_words):
+                self.others[word] = self.ees.everything[word] & ~self.right[word]
+            error = <double>self.ees.weigh_all(self.others) / self.ees.weigh_all(self.ees.everything)
+            for index in range(self.ees.n_attributes):
+                if self.ees.attributes[index].is_category or self.ees.attributes[index].thinning:
+                    continue
+                densest, most, under = -1, SMALLEST_POCKET * self.ees.unit, 0
+                for code in range(self.ees.attributes[index].n_codes):
+                    through = self.ees.attributes[index].below + (code + 1) * n_words
+                    summed = self.ees.weigh(through, self.others, self.ees.weights, n_words)
+                    summed -= 2 * error * self.ees.weigh_all(through)
+                    excess, under = summed - under, summed
+                    if excess > most:
+                        densest, most = code, excess
+                if densest >= 0:
+                    self.frame_pocket(index, densest)
+
     def drop_idle(self, const uint64_t[::1] rows not None):
         """Drop each rule that gains nothing on these rows, and each test that decides none. Say if any went."""
         cdef Py_ssize_t position, index, n_kept = 0, before = 0, after = 0
@@ -137,6 +167,46 @@ cdef class Polisher:
         self.coding.cover(genome, -1, self.reach, self.covered)
         for word in range(self.ees.n_words):
             self.reach[word] ^= self.covered[word]
+
+    cdef void frame_pocket(self, Py_ssize_t index, Py_ssize_t code) noexcept nogil:
+        cdef Py_ssize_t word, position, start = 0, first = 0, last = 0, n_readings
+        cdef int64_t running = 0, total = 0, most = 0
+        cdef const Reading* readings = self.readings
+        self.ees.keep_codes(index, code, code, False, self.ees.everything, self.covered)
+        # A wrong row counts for the pocket. A right one counts less against it, as other tests can shed it.
+        n_readings = self.read(index, self.others, Bounds(-INFINITY, INFINITY), self.ees.weights, 1, 0)
+        for word in range(self.ees.n_words):
+            self.covered[word] &= ~self.others[word]
+        n_readings = self.read(index, self.covered, Bounds(-INFINITY, INFINITY), self.ees.weights, -0.3, n_readings)
+        qsort(self.readings, n_readings, sizeof(Reading), compare_readings)
+        for position in range(n_readings):
+            running, total = running + readings[position].worth, total + readings[position].worth
+            if position + 1 == n_readings or readings[position + 1].value > readings[position].value:
+                if running > most:
+                    most, first, last = running, start, position
+                if running <= 0:
+                    running, start = 0, position + 1
+        if most < 2 * max(total, 0) + SMALLEST_POCKET * self.ees.unit:
+            return
+        if first > 0 and code > 0:
+            self.ees.move_cut(index, code, round_between(readings[first - 1].value, readings[first].value))
+        if last + 1 < n_readings and code + 1 < self.ees.attributes[index].n_codes:
+            self.ees.move_cut(index, code + 1, round_between(readings[last].value, readings[last + 1].value))
+
+    cdef Py_ssize_t read(
+        self, Py_ssize_t index, const uint64_t* rows, Bounds limits, const int64_t* worth, double scale, Py_ssize_t size
+    ) noexcept nogil:
+        """Append to ``readings`` the covered ones among ``rows``, and return the new size."""
+        cdef Py_ssize_t word
+        cdef uint64_t unread
+        cdef float value
+        for word in range(self.ees.n_words):
+            unread = self.covered[word] & rows[word]
+            while unread:
+                value, unread = self.ees.attributes[index].values[64 * word + lowest_bit(unread)], unread & (unread - 1)
+                if limits.at_least <= value < limits.below:
+                    self.readings[size], size = Reading(value, <int32_t>(scale * worth[word])), size + 1
+        return size
 
     cdef void loosen(self, uint64_t* genome, Py_ssize_t index) noexcept nogil:
         """Drop a gene, or any of its bounds, named categories and "or missing", if that moves no row."""
@@ -187,24 +257,16 @@ cdef class Polisher:
     ) noexcept nogil:
         """Return the best round threshold near this one. ``sign`` is that of the worth of the rows under it."""
         cdef const Attribute* attribute = &self.ees.attributes[index]
-        cdef Py_ssize_t n_readings = 0, word, bit, position, best = -1, n_under = 0, reach = 1, first, last
+        cdef Py_ssize_t n_readings = 0, position, best = -1, n_under = 0, reach = 1, first, last
         cdef Py_ssize_t above = interval_of(attribute, threshold)
         cdef int64_t total = 0, most = 0
-        cdef uint64_t unread
-        cdef float value
         # Read the intervals next to the threshold, and more until there is a row on each side.
         while n_under == 0 or n_under == n_readings:
             first, last = max(0, above - reach), min(attribute.n_codes - 1, above + reach - 1)
             self.ees.keep_codes(index, first, last, False, rows, self.covered)
-            n_readings = n_under = 0
-            for word in range(self.ees.n_words):
-                unread = self.covered[word]
-                while unread:
-                    bit, unread = lowest_bit(unread), unread & (unread - 1)
-                    value = attribute.values[64 * word + bit]
-                    if limits.at_least <= value < limits.below:
-                        self.readings[n_readings] = Reading(value, sign * self.stakes.worth[word])
-                        n_readings, n_under = n_readings + 1, n_under + (value < threshold)
+            n_readings, n_under = self.read(index, rows, limits, self.stakes.worth, sign, 0), 0
+            for position in range(n_readings):
+                n_under += self.readings[position].value < threshold
             if first == 0 and last == attribute.n_codes - 1 and not 0 < n_under < n_readings:
                 # Nothing is at stake on one side, so only round the bound.
                 return self.placed(index, self.ees.everything, threshold, limits, 0) if sign else threshold

@@ -3,7 +3,7 @@
 from math import isfinite
 
 from hider_c.codegen.plan import Plan, Test
-from hider_c.data.schema import Label
+from hider_c.data.schema import BOOLEANS, Label
 from hider_c.errors import printable
 from hider_c.rendering import render
 
@@ -20,7 +20,9 @@ def sources(plan: Plan) -> dict[str, str]:
 
     chain = [(each, [line for test in each.tests for line in lines(test)]) for each in plan.branches]
     writers = {"literal": _literal, "literals": _literals, "tuple": _tuple}
-    return {f"{plan.name}.py": render("python/classifier.py.jinja", plan=plan, chain=chain, **writers)}
+    has_booleans = any(tuple(each.categories) == BOOLEANS for each in plan.categoricals)
+    text = render("python/classifier.py.jinja", plan=plan, chain=chain, has_booleans=has_booleans, **writers)
+    return {f"{plan.name}.py": text}
 
 
 def _literal(value: Label) -> str:

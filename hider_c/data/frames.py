@@ -1,7 +1,9 @@
 """Turn arrays and data frames into typed columns."""
 
 from collections.abc import Callable, Sequence
-from numbers import Real
+from datetime import date, time, timedelta
+from decimal import Decimal
+from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +44,8 @@ def table_from(X: Any, categorical: Sequence[str | int] = ()) -> Table:
         raise InputError(f"there are {n_columns:,} columns, and the limit is {limits.MAX_COLUMNS:,}.")
     names = source.names or [f"x{index}" for index in range(n_columns)]
     for each in categorical:
+        if isinstance(each, bool | np.bool_):
+            raise InputError("categorical takes the names or positions of columns, not a mask.")
         if each not in names and each not in range(n_columns):
             raise InputError(f"categorical: there is no column {quoted(each)}. {suggestion(each, names)}")
     typed = [
@@ -60,7 +64,8 @@ def select_inputs(X: object, schema: Schema, inputs: Schema) -> tuple[list[NDArr
     positions = schema.positions
     # A model that was trained on an array has no names of its own to match.
     unnamed = source.names is None or (
-        all(name == f"x{index}" for name, index in positions.items()) and "x0" not in source.names
+        all(name == f"x{index}" for name, index in positions.items())
+        and positions.keys().isdisjoint(source.names)
     )
     if not unnamed:
         positions = {name: index for index, name in enumerate(source.names or ())}
@@ -72,7 +77,8 @@ def select_inputs(X: object, schema: Schema, inputs: Schema) -> tuple[list[NDArr
         if isinstance(column, NumericColumn):
             selected.append(_numbers(column.name, cells))
         else:
-            selected.append(recode(*factorize(cells), column.categories))
+            codes, names = factorize(cells)
+            selected.append(recode(codes, [column.spelling_of(name) for name in names], column.categories))
     return selected, source.shape[0]
 
 
@@ -95,7 +101,9 @@ def _source(X: Any) -> _Source:
             return _Source(names, X.shape, lambda index: _pandas_cells(X[keys[index]]))
         import narwhals
 
-        frame = narwhals.from_native(X, eager_only=True)
+        frame = narwhals.from_native(X)
+        if isinstance(frame, narwhals.LazyFrame):
+            raise InputError("X is a lazy frame. Collect it first.")
         return _Source(names, frame.shape, lambda index: frame.get_column(names[index]).to_numpy())
     if isinstance(X, np.ma.MaskedArray):
         X = np.where(np.ma.getmaskarray(X), np.nan, X.data.astype(object))
@@ -113,6 +121,8 @@ def _is_all_numbers(frame: Any) -> bool:
 
 
 def _pandas_cells(series: Any) -> Any:
+    if series.dtype.type is Decimal:
+        return series.to_numpy(dtype=object, na_value=np.nan)
     if (
         series.dtype.name != "category"
         and series.dtype.kind in "fiu"
@@ -144,8 +154,12 @@ def _from_table(table: Table, column: Column) -> Values:
 
 
 def _typed(name: str, cells: Any, is_categorical: bool) -> tuple[Column, Values]:
-    if cells.dtype.kind in "mM":
-        raise InputError(f"column {quoted(name)} holds times, which are not inputs. Leave it out.")
+    if (
+        cells.dtype.kind in "mM"
+        or cells.ndim > 1
+        or (len(cells) and isinstance(cells[0], date | time | timedelta))
+    ):
+        raise InputError(f"column {quoted(name)} holds times or records, which are not inputs. Leave it out.")
     if not is_categorical and isinstance(cells, np.ndarray) and _holds_numbers(name, cells):
         return NumericColumn(name), _narrowed(_numbers(name, cells))
     codes, names = factorize(cells)
@@ -168,7 +182,7 @@ def _holds_numbers(name: str, cells: NDArray[Any]) -> bool:
         return kind in ("floating", "integer", "mixed-integer-float", "integer-na", "decimal", "empty")
     present = cells[~pd.isna(cells)]
     for cell in present:
-        if not isinstance(cell, str | Real | np.bool_):
+        if not isinstance(cell, str | Number | np.bool_):
             raise TypeError(
                 f"column {quoted(name)}: each argument must be a string or a number, not {type(cell)}"
             )
@@ -190,7 +204,7 @@ def _numbers(name: str, cells: Any) -> NDArray[Any]:
     cells = np.asarray(cells, dtype=object)
     try:
         return np.where(pd.isna(cells), np.nan, cells).astype(np.float64)
-    except (ValueError, OverflowError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(
             f"column {quoted(name)} holds numbers, but: {quoted(error)}. Use NaN for a failed reading."
         ) from error

@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 
 Label = str | bool | int | float
 
+BOOLEANS = ("False", "True")
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
@@ -29,6 +30,10 @@ class CategoricalColumn(Record, frozen=True, tag_field="type", tag="category"):
 
     name: str
     categories: tuple[str, ...]
+
+    def spelling_of(self, name: str) -> str:
+        """Read 0 and 1 as False and True, if those are the two categories."""
+        return {"0": "False", "1": "True"}.get(name, name) if self.categories == BOOLEANS else name
 
 
 Column = NumericColumn | CategoricalColumn

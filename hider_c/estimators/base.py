@@ -10,7 +10,6 @@ from msgspec import structs
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, column_or_1d
-from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
 from hider_c.data.frames import is_frame, table_from
@@ -45,9 +44,10 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
                 table, labels=labels, schema=structs.replace(table.schema, target=target, classes=plain)
             )
         if sample_weight is not None:
-            weights = np.asarray(sample_weight, dtype=np.float64)
-            if weights.shape not in ((), (table.n_rows,)):
-                raise InputError(f"sample_weight has shape {weights.shape}, but X has {table.n_rows} rows.")
+            given = np.asarray(sample_weight)
+            if given.shape not in ((), (table.n_rows,)):
+                raise InputError(f"sample_weight has shape {given.shape}, but X has {table.n_rows} rows.")
+            weights = np.asarray(pd.to_numeric(given.ravel(), errors="coerce"), dtype=np.float64)
             table = replace(table, weights=np.broadcast_to(weights, table.n_rows))
         self.n_features_in_ = len(table.schema.columns)
         if isinstance(X, Table) or (is_frame(X) and all(isinstance(name, str) for name in X.columns)):
@@ -72,7 +72,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
 
 
 def _or_empty(columns: Sequence[str | int] | None) -> Sequence[str | int]:
-    return () if columns is None else [columns] if isinstance(columns, str) else columns
+    return () if columns is None else [columns] if isinstance(columns, str | int) else columns
 
 
 def _as_data(X: Any) -> Any:
@@ -86,6 +86,9 @@ def _as_data(X: Any) -> Any:
 
 def _encoded(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]:
     """Return the sorted classes, and each row's index into them."""
+    if isinstance(y, list | tuple):
+        # NumPy would turn a NaN among texts into the class "nan".
+        y = np.array(y, dtype=object)
     # Hashing finds the few distinct labels many times faster than the sort in numpy.unique.
     codes, distinct = pd.factorize(y if isinstance(y, pd.Series) else column_or_1d(y, warn=True))
     if len(codes) != n_rows:
@@ -95,13 +98,15 @@ def _encoded(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]:
             f"y contains NaN or None, first in row {codes.argmin()}. Leave out rows with no label."
         )
     classes = np.asarray(distinct)
-    if classes.dtype.kind not in "iub" and not all(isinstance(each, str) for each in classes):
-        # Three of each, since scikit-learn warns when most labels are distinct.
-        with np.errstate(invalid="ignore"):
-            kind = type_of_target(np.tile(classes, 3), input_name="y")
-        if kind not in ("binary", "multiclass"):
-            raise InputError(
-                f"Unknown label type: {kind}. The target must hold classes: text or whole numbers."
-            )
+    if classes.dtype.kind == "O":
+        classes = np.asarray(pd.Index(classes.tolist(), tupleize_cols=False))
+    is_whole = classes.dtype.kind in "iub" or (
+        classes.dtype.kind == "f" and all(map(float.is_integer, classes.tolist()))
+    )
+    if not is_whole and not all(isinstance(each, str) for each in classes):
+        kind = "continuous" if classes.dtype.kind == "f" else "unknown"
+        raise InputError(
+            f"Unknown label type: {kind}. The target must hold classes: all text, or all whole numbers."
+        )
     order = np.argsort(classes)
     return classes[order], np.argsort(order).astype(np.int32)[codes]

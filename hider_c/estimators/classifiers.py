@@ -40,7 +40,9 @@ class _RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         self._rule_labels = self.classes_[self.rules_.rule_classes]
         if unanswered := classes_without_rule(self.rules_):
             names = ", ".join(map(quoted, unanswered[:10])) + (", ..." if len(unanswered) > 10 else "")
-            message = f'No rule gives the class {names}. If it matters, try class_weight="balanced".'
+            message = (
+                f"No rule gives the class {names}. If it matters, give it more weight or lower simplicity."
+            )
             warnings.warn(message, UserWarning, stacklevel=2)
         return self
 

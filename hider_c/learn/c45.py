@@ -15,6 +15,8 @@ from hider_c.learn.trees import Nursery, Tree
 # C4.5's published defaults.
 _CONFIDENCE = 0.25
 _MIN_ROWS_IN_A_BRANCH = 2
+# More than this follow the heaviest branch, or every small node would list most of a large column.
+_MOST_ABSENT_CATEGORIES = 256
 _Z = NormalDist().inv_cdf(1 - _CONFIDENCE)
 
 
@@ -65,7 +67,7 @@ def branches(tree: Tree, node: int, examples: Examples) -> Iterator[tuple[Test, 
         codes = tree.nodes["code"][first : first + n_children].tolist()
         for child, code in enumerate(codes, start=first):
             yield (attribute, None, None, [code], False), child
-        if n_children < n_categories:
+        if 0 < n_categories - n_children <= _MOST_ABSENT_CATEGORIES:
             yield (attribute, None, None, sorted(set(range(n_categories)) - set(codes)), False), None
     else:
         threshold = round_between(tree.below[node], tree.above[node])

@@ -16,6 +16,7 @@ from hider_c.learn.workers import Workers
 # An interval's code, with one more for a missing value, must fit 16 bits.
 _MAX_USD_CUTS = 65_000
 _MAX_BUDGET = 62
+_BORDER_GOODNESS = 5
 _SAMPLE_SIZE = 600
 
 
@@ -72,6 +73,8 @@ def budgeted_domains(examples: Examples, workers: Workers) -> Domains:
             firsts, goodness, majorities = usd(values, classes, ones[: len(order)], examples.n_classes)
             shares = goodness / sampled[majorities]
             weakness = -np.maximum(shares[1:], shares[:-1])
+            # A cut between two long, pure runs is a border of the concept, and is kept whatever the budget.
+            is_border = np.minimum(goodness[1:], goodness[:-1]) >= _BORDER_GOODNESS
             strongest = firsts[1:][weakness.argsort(kind="stable")[: budget // 4]]
             # Half by rows and half by distinct values, so that one much repeated value cannot take them all.
             ranks = starts + steps[: len(starts)] * (len(values) / len(starts))
@@ -79,6 +82,7 @@ def budgeted_domains(examples: Examples, workers: Workers) -> Domains:
             wanted = (steps[:n_quantiles] + 0.5) * ((ranks[-1] - ranks[0]) / n_quantiles) + ranks[0]
             is_cut = np.zeros(len(values), dtype=bool)
             is_cut[strongest] = is_cut[starts[ranks.searchsorted(wanted)]] = True
+            is_cut[firsts[1:][is_border]] = True
             starts = is_cut.nonzero()[0]
         # Rows that were not sampled lie in the gaps, so a cut hugs the class that has fewer of those.
         below, above = values[starts - 1], values[starts]

@@ -74,6 +74,10 @@ def weighted_rows(table: Table) -> Table:
             raise InputError("sample weights must be finite, not negative, and less than 1e15 in all.")
         if not table.weights.all():
             table = table.take(np.flatnonzero(table.weights))
+    if table.weights is not None and (table.weights % 1).any():
+        # Whole weights count rows. Others only compare them, so their scale must not matter.
+        weights = table.weights / table.weights.max()
+        table = replace(table, weights=np.maximum(weights / np.sort(weights).mean(), 1e-30))
     if table.n_rows == 0:
         raise InputError("there is no row to learn from, or every sample weight is zero.")
     return table
@@ -102,12 +106,9 @@ def prepare(table: Table, class_weight: ClassWeight, workers: Workers) -> Prepar
     class_weights = weights_of_classes(
         class_weight, table.schema, np.bincount(row_labels, weights, n_classes)
     )
-    if table.weights is not None and (weights % 1).any():
-        # Whole weights count rows. Others only compare them, so their scale must not matter.
-        weights *= table.n_rows / weights.sum()
     if class_weights is not None:
         total = weights.sum()
-        weights *= class_weights[row_labels]
+        weights *= class_weights[row_labels] / (class_weights.max() or 1)
         if not weights.any():
             raise InputError("class_weight gives every row a weight of zero.")
         weights *= total / weights.sum()

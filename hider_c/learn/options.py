@@ -1,6 +1,5 @@
 """Every setting of every learner, declared once."""
 
-import math
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -24,8 +23,8 @@ class Options(Record, frozen=True):
     learner: Learner = "hider"
     preset: Preset = "default"
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
-    max_rules: Annotated[int, Meta(ge=1)] | None = None
-    max_conditions: Annotated[int, Meta(ge=0)] | None = None
+    max_rules: Annotated[int, Meta(ge=1, le=10**9)] | None = None
+    max_conditions: Annotated[int, Meta(ge=0, le=10**9)] | None = None
     class_weight: Any = None
 
     # The default preset.
@@ -63,12 +62,11 @@ class Options(Record, frozen=True):
         weights = options.class_weight
         if isinstance(weights, dict):
             if all(
-                isinstance(each, int | float | np.number) and 0 <= each < math.inf
-                for each in weights.values()
+                isinstance(each, int | float | np.number) and 0 <= each <= 1e100 for each in weights.values()
             ):
                 return options
         elif weights is None or (isinstance(weights, str) and weights == "balanced"):
             return options
         raise InputError(
-            'bad option: class_weight must be "balanced", or a weight of 0 or more for each class.'
+            'bad option: class_weight must be "balanced", or a weight from 0 to 1e100 for each class.'
         )

@@ -47,6 +47,6 @@ class Tariff:
         skill = max(0, 1 - error / self._chance_error)
         odds = (self._n_classes - 1) ** (1 + 0.65 * skill) * max(1 - error, 1e-3) / error
         # At even odds no rule could ever pay, so they count as no closer to even than chance can explain.
-        bits = max(math.log2(odds), min(1, 12 / math.sqrt(self._n_rows)))
+        bits = max(math.log2(odds), min(3, 12 / math.sqrt(self._n_rows)))
         prices: NDArray[np.float64] = np.maximum(scale / (bits + self._surprise), self._least)
         return prices

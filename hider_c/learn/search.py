@@ -25,9 +25,12 @@ _MARKUPS = (4.0, 3.0, 2.2, 1.6, 1.25)
 _FIRST_ERROR = 0.07
 # A step ends when a round gains less than this share of the cost.
 _SETTLED, _FINALLY_SETTLED = 0.03, 0.005
+_MAX_ROUNDS = 40
 _FEWEST_NEW_RULES = 8
 _SHORT_LIST = 48
 _KICKS_WHEN_SHORT = 6
+_MARKUP_WHEN_SHORT = 1.5
+_AMPLE_ROWS = 800
 _KICKS_UNDER_A_LIMIT = 8
 # Cells to read between two looks at Ctrl-C.
 _CELLS_PER_CALL = 5_000_000
@@ -75,7 +78,10 @@ class ListSearch:
         self.total_weight = float(examples.weights.sum() * self.ees.unit)
         self._random = random.Random(options.seed)
         self._progress: Progress = lambda _: None
+        self._is_ample = examples.weights.sum() >= _AMPLE_ROWS and not unseen_error
         self._done = 0.0
+        # How many times their true value the present prices are.
+        self._factor = 1.0
         # What a comparison had to pay extra, the last time that the list was pressed into its limits.
         self._surcharge = 0.0
 
@@ -102,6 +108,9 @@ class ListSearch:
         if self._list.n_comparisons <= _SHORT_LIST // 2:
             self._sharpen_cuts()
             n_kicks = max(n_kicks, _KICKS_WHEN_SHORT)
+            if self._is_ample:
+                # So short a list on so many rows is near the concept, and what barely pays is noise.
+                self._settle(_MARKUP_WHEN_SHORT, _SETTLED, patience=1)
         self._shake(round(n_kicks * effort + 4 * max(0, effort - 1)))
 
     def beats_chance(self) -> bool:
@@ -125,14 +134,19 @@ class ListSearch:
 
     def _settle(self, markup: float, least_gain: float, patience: float) -> None:
         n_idle = 0
-        while n_idle < patience:
+        # Prices follow the list, so adding a rule and deleting it again can each look like a gain.
+        for _ in range(round(_MAX_ROUNDS * max(1, self._options.effort))):
             self._reprice(markup)
             n_idle = n_idle + 1 if self._round(0.1) <= least_gain * self._cost() else 0
+            if n_idle >= patience:
+                break
 
     def _sharpen_cuts(self) -> None:
-        """Move a short list's cuts onto its borders, or else rules are added to patch the slivers between."""
-        if 0 < self._list.n_comparisons <= _SHORT_LIST:
-            self.polished().move_cuts()
+        """Move cuts onto a short list's borders and errors, or else rules are added to patch the slivers."""
+        if self._list.n_comparisons <= _SHORT_LIST:
+            polisher = self.polished()
+            polisher.move_cuts()
+            polisher.frame_pockets()
             self._list.load(*self._genomes())
 
     def _shake(self, n_kicks: int) -> None:
@@ -178,8 +192,8 @@ class ListSearch:
             self._round(0.5)
             self._surcharge, surcharge = surcharge, 1.3 * surcharge
         most_rules, most_conditions = self._options.max_rules, self._options.max_conditions
-        self._list.max_rules = -1 if most_rules is None else min(most_rules - 1, 2**31)
-        self._list.max_comparisons = -1 if most_conditions is None else min(most_conditions, 2**31)
+        self._list.max_rules = -1 if most_rules is None else most_rules - 1
+        self._list.max_comparisons = -1 if most_conditions is None else most_conditions
         for share in (0.6, 0.3, 0):
             self._charge(share * self._surcharge)
             self._round(0.5, greed=0.5 if share else 0)
@@ -198,11 +212,8 @@ class ListSearch:
     def _reprice(self, markup: float, error: float | None = None) -> None:
         if error is None:
             # Training error alone falls with each rule, which would make the next one cheaper without end.
-            error = (
-                self._list.errors / self.total_weight
-                + self.price / self._options.simplicity / 2
-                + self._unseen_error
-            )
+            error = self._list.errors / self.total_weight + self.price / self._factor / 2 + self._unseen_error
+        self._factor = markup * self._options.simplicity
         prices = self._tariff.rows_per_bit(error, self._price_scale * markup)
         # Whole numbers, so that the last digit of a logarithm cannot change the model.
         np.ceil(self.ees.unit * self._options.simplicity * prices, out=self._pricing.per_bit.base)

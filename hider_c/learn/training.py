@@ -18,7 +18,7 @@ from hider_c.learn.hider import learn_hider
 from hider_c.learn.options import Options
 from hider_c.learn.workers import Workers
 from hider_c.model.rule_list import RuleList, build_matcher
-from hider_c.model.rules import Condition, Rule, Training
+from hider_c.model.rules import Condition, Rule, Training, inputs_of
 
 
 def train(
@@ -78,7 +78,7 @@ def _counted(rules: tuple[Rule, ...], table: Table, prepared: Prepared, workers:
     """Count the table's own rows, all of them, by the rule that answers each and its class."""
     labels, n_classes = table.labels, len(prepared.schema.classes)
     assert labels is not None
-    inputs = prepared.schema.only(each.column for rule in rules for each in rule.conditions)
+    inputs = inputs_of(rules, prepared.schema)
     matcher = build_matcher(rules, inputs)
     arrays, _ = select_inputs(table, prepared.schema, inputs)
     cells = np.empty(table.n_rows, dtype=np.intp)
@@ -94,7 +94,8 @@ def _counted(rules: tuple[Rule, ...], table: Table, prepared: Prepared, workers:
     )
     if table.weights is not None:
         # Twelve digits, as the last few of a float sum depend on the order of the rows.
-        counts = [[float(f"{each:.12g}") if each % 1 else int(each) for each in row] for row in counts]
+        counts = [[float(f"{each:.12g}") for each in row] for row in counts]
+        counts = [[each if each % 1 else int(each) for each in row] for row in counts]
     return tuple(
         Rule(rule.conditions, rule.label, tuple(row)) for rule, row in zip(rules, counts, strict=True)
     )

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from numbers import Integral
 from typing import Self, TypeVar
 
 from hider_c.errors import InputError
@@ -23,7 +24,7 @@ class Workers:
 
     def __init__(self, n_jobs: int | None) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        if n_jobs == 0 or (n_jobs is not None and n_jobs != int(n_jobs)):
+        if not isinstance(n_jobs, Integral | None) or n_jobs == 0:
             raise InputError("bad option: n_jobs must be a number of threads, or -1 for all cores.")
         n_jobs = int(n_jobs or -1)
         self.count = min(n_jobs, cores) if n_jobs > 0 else max(1, cores + 1 + n_jobs)

@@ -17,7 +17,7 @@ from hider_c.data.schema import CategoricalColumn, NumericColumn, Schema
 from hider_c.errors import InputError, printable
 from hider_c.files import StrPath, replacing
 from hider_c.model import checks, file, text
-from hider_c.model.rules import Rule, Training
+from hider_c.model.rules import Rule, Training, inputs_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,7 +68,7 @@ class RuleList:
     @cached_property
     def inputs(self) -> Schema:
         """The schema with only the inputs that some rule reads."""
-        return self.schema.only(each.column for rule in self.rules for each in rule.conditions)
+        return inputs_of(self.rules, self.schema)
 
     @cached_property
     def rule_classes(self) -> NDArray[np.intp]:
@@ -148,6 +148,9 @@ class RuleList:
         with pd.option_context("display.max_colwidth", None):
             return self.to_frame().replace({"conditions": {"": "otherwise"}}).to_html(justify="left")
 
+    def __hash__(self) -> int:
+        return hash(self.rules)
+
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickled as its model file, so that a pickle lasts as long as a saved model does.
         return from_json, (self.to_json(),)
@@ -162,7 +165,9 @@ class RuleList:
     @cached_property
     def _shares(self) -> NDArray[np.float64]:
         weights = np.array([rule.counts for rule in self.rules], dtype=np.float64)
+        n_rows = weights.sum()
         weights *= self.training.class_weights or 1.0
+        weights *= n_rows / (weights.sum() or 1)
         # One imaginary row, spread evenly, keeps every share above zero. The rule's own class is kept
         # ahead, so that the likeliest class is always the predicted one.
         prior = 1 / len(self.schema.classes)

@@ -45,6 +45,11 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
     counts: tuple[int | float, ...]
 
 
+def inputs_of(rules: tuple[Rule, ...], schema: Schema) -> Schema:
+    """Return the schema with only the inputs that some rule reads."""
+    return schema.only(each.column for rule in rules for each in rule.conditions)
+
+
 class Training(Record, frozen=True):
     """Where a model came from. ``class_weights`` is in the order of the schema's classes."""
 

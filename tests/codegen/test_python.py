@@ -120,3 +120,11 @@ def test_debounce(tmp_path):
     state = module["Debounce"]()
     steady = [state.update(module["classify"]({"level": DEBOUNCE_READINGS[each]})) for each in DEBOUNCE_IN]
     assert "".join(each.label or "?" for each in steady) == DEBOUNCE_OUT
+
+
+def test_booleans_may_come_as_numbers(tmp_path):
+    rules = [([Condition("on", one_of=("True",))], "up"), ([], "down")]
+    model = model_of([CategoricalColumn("on", ("False", "True"))], rules, ("down", "up"))
+    classify = module_of(model, tmp_path)["classify"]
+    for reading, label in (True, "up"), (1, "up"), (0.0, "down"), (2, None):
+        assert classify({"on": reading}).label == model.decide([[reading]]).label[0] == label

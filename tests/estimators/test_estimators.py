@@ -1,9 +1,11 @@
 import pickle
+from datetime import date
 
 import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from dask.distributed import Client
 from sklearn.datasets import load_wine
@@ -134,6 +136,59 @@ def test_any_type_order_and_strides(recast):
     assert fitted.rules_ == HiderClassifier().fit(X, y).rules_
     assert (fitted.predict(recast(X)) == y).all()
     assert (USDDiscretizer().fit_transform(recast(X), y) == USDDiscretizer().fit_transform(X, y)).all()
+
+
+@pytest.fixture
+def small():
+    X = pd.DataFrame({"x0": np.arange(60.0) % 7, "x1": np.arange(60.0), "on": np.arange(60) % 3 > 0})
+    return X, (X["x1"] > 20) & X["on"]
+
+
+def test_names_that_look_like_positions_are_still_names(small):
+    X = small[0][["x0", "x1"]]
+    fitted = HiderClassifier().fit(X, X["x1"] > 20)
+    assert fitted.score(X[["x1"]].assign(other=0), X["x1"] > 20) == 1
+
+
+def test_booleans_may_come_back_as_numbers(small):
+    X, y = small
+    assert HiderClassifier().fit(X, y).rules_.decide(X.to_numpy(float)).label.tolist() == y.tolist()
+
+
+def test_decimals_are_numbers(small):
+    X, y = small
+    exact = X.astype({"x1": pd.ArrowDtype(pa.decimal128(6, 2))})
+    assert HiderClassifier().fit(exact, y).rules_ == HiderClassifier().fit(X, y).rules_
+
+
+def test_the_scale_of_weights_does_not_change_the_shares(small):
+    expected = HiderClassifier().fit(*small).predict_proba(small[0])
+    scaled = HiderClassifier(class_weight={False: 0.001, True: 0.001}).fit(*small, sample_weight=1e-5)
+    assert scaled.predict_proba(small[0]) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("fit", "message"),
+    [
+        (lambda X, y: HiderClassifier(categorical=[False, False, True]).fit(X, y), "not a mask"),
+        (lambda X, y: HiderClassifier(n_jobs="all").fit(X, y), "n_jobs"),
+        (lambda X, y: HiderClassifier(max_conditions=10**30).fit(X, y), "max_conditions"),
+        (lambda X, y: HiderClassifier().fit(X, y, sample_weight="a"), "weights"),
+        (lambda X, y: HiderClassifier().fit(X, ["a", np.nan] * 30), "row 1"),
+        (lambda X, y: HiderClassifier().fit(X, pd.Series(["a", 1] * 30)), "label type"),
+        (lambda X, y: HiderClassifier().fit(X, np.datetime64("2025-01-01") + y.to_numpy(int)), "label type"),
+        (lambda X, y: HiderClassifier().fit(X.assign(day=date(2025, 1, 1)), y), '"day" holds times'),
+        (
+            lambda X, y: HiderClassifier().fit(X, y).predict(X.assign(x1=date(2025, 1, 1))),
+            '"x1" holds numbers',
+        ),
+        (lambda X, y: HiderClassifier().fit(pl.from_pandas(X).lazy(), y), "Collect"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Determining the column names")
+def test_odd_input_is_named(small, fit, message):
+    with pytest.raises(InputError, match=message):
+        fit(*small)
 
 
 def test_a_masked_value_is_missing():

@@ -61,7 +61,7 @@ class TestKnownConcepts:
     def test_planted_list_among_noise(self, n_rows, seed):
         rules, error = learn(planted_list, n_rows, 57, seed, noise=0.07)
         assert error < 0.02
-        # The planted list has 6 rules and 8 conditions. A few more may fit the noise.
+        # The planted list has 6 rules and 8 conditions. One more rule may fit the noise.
         assert rules.n_rules <= 7
         assert rules.n_conditions <= 12
         assert set(rules.inputs.positions) >= {f"x{index}" for index in range(7)}
@@ -86,6 +86,40 @@ def test_a_rare_fault_gets_its_rule(noise, start):
     y = np.where(random.random(50_000) < noise, random.integers(0, 2, 50_000), X[:, 1] > 0.6)
     y[np.argsort(X[:, 4])[start : start + 15]] = 2
     assert ((HiderClassifier().fit(X, y).predict(X) == 2) == (y == 2)).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("pocket", [(0.996, 1), (0, 0.002), (0.41, 0.413)])
+def test_a_rare_cause_of_a_common_class(pocket, seed):
+    rules, error = learn(
+        lambda X: (X[:, 0] > 0.7) | ((X[:, 3] > pocket[0]) & (X[:, 3] < pocket[1])), 50_000, 5, seed
+    )
+    assert error < 0.0005
+    assert rules.n_conditions <= 3
+
+
+@pytest.mark.parametrize("n_classes", [2, 100])
+def test_more_borders_than_the_budget_of_cuts(n_classes):
+    assert learn(lambda X: (X[:, 0] * max(n_classes, 40)).astype(int) % n_classes, 20_000, 1, 0)[1] < 0.02
+
+
+@pytest.mark.parametrize("n_rows", [4, 6, 8, 20])
+def test_a_toy(n_rows):
+    X = np.arange(n_rows)[:, None]
+    assert HiderClassifier().fit(X, X[:, 0] < n_rows / 2).rules_.n_conditions == 1
+
+
+def test_prices_that_go_round_in_circles_still_end():
+    for seed in range(15):
+        random = np.random.default_rng(seed)
+        X, y = random.random((6 + seed, 2)), random.integers(3, size=6 + seed)
+        assert HiderClassifier(simplicity=0.25).fit(X, y).score(X, y) >= np.bincount(y).max() / len(y)
+
+
+def test_a_long_rule_that_pays_is_kept():
+    codes = np.repeat(np.arange(200), 20)
+    X = pd.DataFrame({"tag": codes.astype(str), "noise": np.random.default_rng(0).random(4000)})
+    assert HiderClassifier().fit(X, codes % 2).score(X, codes % 2) == 1
 
 
 def test_a_sample_keeps_a_rare_class_and_counts_come_from_all_rows(monkeypatch):

@@ -1,5 +1,7 @@
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -136,6 +138,16 @@ def test_any_edit_works_or_is_refused(path, value):
     assert shares.sum(axis=1) == pytest.approx(1)
     assert len(str(rules).splitlines()) == 2 * rules.n_rules - 1
     assert from_json(rules.to_json()) == rules
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs /dev/stdout")
+def test_saving_to_standard_output_keeps_the_log_behind_it(tmp_path):
+    log = tmp_path / "log"
+    log.write_bytes(b"earlier\n")
+    with log.open("ab") as stream:
+        program = f"import hider_c; hider_c.load({str(VERSION_1)!r}).save('/dev/stdout')"
+        subprocess.run([sys.executable, "-c", program], stdout=stream, check=True)
+    assert log.read_bytes() == b"earlier\n" + load(VERSION_1).to_json()
 
 
 def test_a_failed_save_leaves_the_earlier_file(tmp_path, monkeypatch):

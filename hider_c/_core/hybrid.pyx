@@ -1,4 +1,4 @@
-"""Hybrid coding: two real bounds for a number, and natural coding's bit set for a category."""
+"""Hybrid coding, with two real bounds for a number, and natural coding's bit set for a category."""
 
 from libc.math cimport INFINITY, nextafterf
 from libc.stdint cimport uint64_t

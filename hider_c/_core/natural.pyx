@@ -1,4 +1,4 @@
-"""Natural coding: a rule as one integer for each attribute, and the operators on those integers.
+"""Natural coding, which writes a rule as one integer for each attribute, and its operators.
 
 A genome is an array of 64-bit words: the genes, then a bit for each attribute that lets missing values
 pass, then the class. The gene of intervals r to c, out of m, is ``r * m + c + 1``. The gene of a set of

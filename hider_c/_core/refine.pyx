@@ -45,7 +45,7 @@ cdef class Refiner:
     cdef Arena arena, round_arena
     cdef cython.pymutex lock
     cdef uint64_t state
-    cdef Py_ssize_t capacity, n_proposals, n_taken
+    cdef Py_ssize_t capacity, n_proposals, n_taken, n_kept
     cdef uint64_t* genomes
     cdef uint64_t* revised
     cdef uint64_t* reach  # Set p has the rows that no rule before p covers.
@@ -203,6 +203,9 @@ cdef class Refiner:
     cdef inline uint64_t* rule(self, Py_ssize_t position) noexcept nogil:
         return self.genomes + position * self.coding.genome_size
 
+    cdef inline uint64_t* kept(self, Py_ssize_t position) noexcept nogil:
+        return self.revised + position * self.coding.genome_size
+
     cdef Py_ssize_t slot_of_next_class(self) noexcept nogil:
         cdef Py_ssize_t slot = -1
         cdef const Py_ssize_t* words
@@ -342,63 +345,67 @@ cdef class Refiner:
 
     cdef double sweep(self, double least_profit) noexcept nogil:
         """Walk down the list once. The rules ahead are still unchanged, so each gain is exact."""
-        cdef Py_ssize_t position, index, n_words = self.ees.n_words, length = self.coding.genome_size, n_kept = 0
-        cdef Py_ssize_t n_rules = self.n_rules, n_comparisons = self.n_comparisons, size
+        cdef Py_ssize_t position, index, n_old = self.n_rules
         cdef const uint64_t* genome
         cdef const uint64_t* refitted
-        cdef double profit, price, own, total = 0
-        cdef Change change
-        copy_words(self.scratch, self.ees.everything, n_words)
-        for position in range(self.n_rules + 1):
+        cdef double total = 0
+        copy_words(self.scratch, self.ees.everything, self.ees.n_words)
+        self.n_kept = 0
+        for position in range(n_old + 1):
             index, refitted = self.first_proposal[position], NULL
             while index >= 0:
-                genome, change = self.proposed + index * length, self.proposals[index].change
-                index, size = self.proposals[index].next, self.coding.n_comparisons(genome)
-                if change == REFIT:
+                genome = self.proposed + index * self.coding.genome_size
+                if self.proposals[index].change == REFIT:
                     refitted = genome
-                    break
-                price = self.pricing.of_rule(genome)
-                profit = self.value(genome, position) - price
-                if change == INSERT and (
-                    0 <= self.max_rules <= n_rules or 0 <= self.max_comparisons < n_comparisons + size or size == 0
-                ):
-                    continue
-                # A moved rule gets its price back further down, where its old copy covers nothing.
-                if profit > (least_profit if change == INSERT else -price) or self.forced:
-                    self.accept(genome, n_kept)
-                    n_kept, n_rules, n_comparisons = n_kept + 1, n_rules + 1, n_comparisons + size
-                    total += profit
-            if position == self.n_rules:
-                break
-            genome = self.rule(position)
-            n_comparisons -= self.coding.n_comparisons(genome)
-            if self.appends or self.forced:
-                own = profit = 1
-                self.value(genome, position + 1)
-            else:
-                own = profit = self.value(genome, position + 1) - self.pricing.of_rule(genome)
-            if refitted != NULL and not 0 <= self.max_comparisons < n_comparisons + self.coding.n_comparisons(refitted):
-                profit = self.value(refitted, position + 1) - self.pricing.of_rule(refitted)
-                if profit > own:
-                    genome = refitted
                 else:
-                    profit = own
-                    self.value(genome, position + 1)
-            total += max(profit, 0) - own
-            if profit <= 0:
-                n_rules -= 1
-            elif (size := self.coding.n_comparisons(genome)) == 0:
-                # A rule that tests nothing is the new default.
-                self.default = genome[self.coding.label_at]
+                    total += self.insert(genome, position, self.proposals[index].change == MOVE, least_profit)
+                index = self.proposals[index].next
+            if position == n_old:
                 break
-            else:
-                self.accept(genome, n_kept)
-                n_kept, n_comparisons = n_kept + 1, n_comparisons + size
-        self.genomes, self.revised, self.n_rules = self.revised, self.genomes, n_kept
+            total += self.revise(position, refitted)
+            if self.n_kept and self.coding.n_comparisons(genome := self.kept(self.n_kept - 1)) == 0:
+                # A rule that tests nothing is the new default.
+                self.default, self.n_kept = genome[self.coding.label_at], self.n_kept - 1
+                break
+        self.genomes, self.revised, self.n_rules = self.revised, self.genomes, self.n_kept
         return total
 
+    cdef double insert(self, const uint64_t* genome, Py_ssize_t position, bint is_move, double least) noexcept nogil:
+        """Keep a new or moved rule if it still pays and there is room. Return its profit."""
+        cdef Py_ssize_t size = self.coding.n_comparisons(genome)
+        cdef double price = self.pricing.of_rule(genome), profit = self.value(genome, position) - price
+        if is_move:
+            # It gets its price and its room back further down, where its old copy covers nothing.
+            least = -price
+        elif size == 0 or 0 <= self.max_rules <= self.n_rules or not self.has_room(size):
+            return 0
+        if profit <= least and not self.forced:
+            return 0
+        self.keep(genome)
+        return profit
+
+    cdef double revise(self, Py_ssize_t position, const uint64_t* refitted) noexcept nogil:
+        """Keep a rule, its refit or neither, whichever pays most. Return the gain over keeping the rule."""
+        cdef const uint64_t* genome = self.rule(position)
+        cdef double own, best, profit
+        self.n_rules, self.n_comparisons = self.n_rules - 1, self.n_comparisons - self.coding.n_comparisons(genome)
+        if self.appends or self.forced:
+            self.keep(genome)
+            return 0
+        own = best = self.value(genome, position + 1) - self.pricing.of_rule(genome)
+        if refitted != NULL and self.has_room(self.coding.n_comparisons(refitted)):
+            profit = self.value(refitted, position + 1) - self.pricing.of_rule(refitted)
+            if profit > own:
+                genome, best = refitted, profit
+        if best > 0:
+            self.keep(genome)
+        return max(best, 0) - own
+
+    cdef inline bint has_room(self, Py_ssize_t size) noexcept nogil:
+        return self.max_comparisons < 0 or self.n_comparisons + size <= self.max_comparisons
+
     cdef double value(self, const uint64_t* genome, Py_ssize_t following) noexcept nogil:
-        """Return the errors that a rule saves at the sweep's place, and leave its rows for ``accept``."""
+        """Return the errors that a rule saves at the sweep's place."""
         cdef Py_ssize_t n_words = self.ees.n_words
         cdef uint64_t* covered = self.scratch + n_words
         cdef int64_t won
@@ -408,9 +415,13 @@ cdef class Refiner:
             return 2 * won - self.ees.weigh_all(covered)
         return won - self.ees.weigh(covered, self.right + following * n_words, self.ees.weights, n_words)
 
-    cdef void accept(self, const uint64_t* genome, Py_ssize_t position) noexcept nogil:
+    cdef void keep(self, const uint64_t* genome) noexcept nogil:
+        """Append a rule to the revised list, and take its rows from those that go on."""
         cdef Py_ssize_t word, n_words = self.ees.n_words
         cdef uint64_t* remaining = self.scratch
-        copy_words(self.revised + position * self.coding.genome_size, genome, self.coding.genome_size)
+        copy_words(self.kept(self.n_kept), genome, self.coding.genome_size)
+        self.n_kept, self.n_rules = self.n_kept + 1, self.n_rules + 1
+        self.n_comparisons += self.coding.n_comparisons(genome)
+        self.coding.cover(genome, -1, remaining, remaining + n_words)
         for word in range(n_words):
             remaining[word] ^= remaining[n_words + word]

@@ -2,9 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,9 @@ from hider_c.data.times import LONGEST_TIME
 UNIT_SEPARATOR = "\x1f"
 
 _MOST_THREADS = 8
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 class Block(NamedTuple):
@@ -35,11 +38,16 @@ class Block(NamedTuple):
 
 def parsed(blocks: Iterable[Block], kinds: Mapping[int, Kind], decimal: str | None) -> Generator[Piece]:
     """Parse the blocks, in order. Without a decimal mark, only whole numbers come as numbers."""
+    return ahead(lambda block: _piece(block, kinds, decimal), blocks)
+
+
+def ahead(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> Generator[_Result]:
+    """Like ``map``, but other threads work on the next few items meanwhile."""
     n_threads = min(os.cpu_count() or 1, _MOST_THREADS)
     with ThreadPoolExecutor(n_threads) as pool:
-        running: deque[Future[Piece]] = deque()
-        for block in blocks:
-            running.append(pool.submit(_piece, block, kinds, decimal))
+        running: deque[Future[_Result]] = deque()
+        for item in items:
+            running.append(pool.submit(function, item))
             if len(running) > n_threads:
                 yield running.popleft().result()
         while running:

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hider_c import limits
-from hider_c._core.cells import split
+from hider_c._core.cells import Split, split
 from hider_c.data import words
-from hider_c.data.formats.blocks import Block
+from hider_c.data.formats.blocks import Block, ahead
 from hider_c.data.formats.layout import (
     Layout,
     Row,
@@ -128,17 +128,23 @@ def _blocks(head: bytes, later: Iterator[bytes], separator: str, layout: Layout)
     """Pass regular text on as it is, and split the rest in Python."""
     above = head.splitlines(keepends=True)[: layout.rows[0][0] - 1 if layout.rows else None]
     n_lines, width = len(above), len(layout.header)
-    for text in chain([head[sum(map(len, above)) :]], later):
-        # Each column of each block takes some time, so a wide table needs larger ones.
-        if more := list(islice(later, min(width // 500, 15))):
-            text = b"".join([text, *more])
-        cells = None if separator == " " else split(text, ord(separator), width, limits.MAX_CELL_LENGTH, True)
+
+    def with_cells(text: bytes) -> tuple[bytes, Split | None]:
+        if separator == " ":
+            return text, None
+        return text, split(text, ord(separator), width, limits.MAX_CELL_LENGTH, True)
+
+    # Each column of each block takes some time, so a wide table needs larger ones.
+    texts = chain([head[sum(map(len, above)) :]], later)
+    larger = (b"".join([text, *islice(texts, min(width // 500, 15))]) for text in texts)
+    blocks = ahead(with_cells, larger)
+    for text, cells in blocks:
         if (
             not cells
             or layout.holds_notes
             or _holds_more_than_data(text, cells.line_starts(), separator, layout)
         ):
-            lines = _Lines(text, later, n_lines)
+            lines = _Lines(text, (each for each, _ in blocks), n_lines)
             yield from layout.blocks(lines.rows(separator))
             n_lines = lines.number
         else:

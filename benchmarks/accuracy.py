@@ -64,14 +64,20 @@ def limited(sets: list[DataSet], recorded: Peers) -> None:
 
 
 def ablation(sets: list[DataSet], _: Peers) -> None:
-    def rows() -> Iterator[list[str]]:
-        for stage in Stages._fields:
-            with patch(
-                "hider_c.learn.training.learn_hider", partial(learn_hider, stages=Stages(**{stage: False}))
-            ):
-                yield [f"Without {stage}", *summary(cross_validate(sets, default, N_SEEDS))]
+    large = [each.name for each in sets if each.group != "paper"] or [each.name for each in sets]
+    variants = {"Default": Stages()} | {
+        f"Without {stage}": Stages(**{stage: False}) for stage in Stages._fields
+    }
 
-    print_table("The default preset without each stage", ["Learner", *SUMMARY], rows())
+    def rows() -> Iterator[list[str]]:
+        for name, stages in variants.items():
+            with patch("hider_c.learn.training.learn_hider", partial(learn_hider, stages=stages)):
+                results = cross_validate(sets, default, N_SEEDS)
+            _, error, _, _, conditions = summary(results.loc[large])
+            yield [name, *summary(results), f"{error} / {conditions}"]
+
+    header = ["Learner", *SUMMARY, "Outside the `paper` group: error % / conditions"]
+    print_table("The default preset without each stage", header, rows())
 
 
 def paper(sets: list[DataSet], recorded: Peers) -> None:

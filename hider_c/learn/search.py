@@ -110,7 +110,8 @@ class ListSearch:
             n_kicks = max(n_kicks, _KICKS_WHEN_SHORT)
             if self._is_ample:
                 # So short a list on so many rows is near the concept, and what barely pays is noise.
-                self._settle(_MARKUP_WHEN_SHORT, _SETTLED, patience=1)
+                markup = max(1, _MARKUP_WHEN_SHORT / max(1, self._options.simplicity))
+                self._settle(markup, _SETTLED, patience=1)
         self._shake(round(n_kicks * effort + 4 * max(0, effort - 1)))
 
     def beats_chance(self) -> bool:

@@ -16,7 +16,7 @@ def test_agrees_with_numpy():
     keys = np.unique(
         np.column_stack([np.nan_to_num(clean, nan=99) + 0.0, labels]), axis=0, return_inverse=True
     )[1]
-    assert len(set(zip(keys, hashes, strict=True))) == len(set(keys)) == len(set(hashes))
+    assert len(set(zip(keys.flat, hashes, strict=True))) == len(set(keys.flat)) == len(set(hashes))
 
     rows, out = random.permutation(1500)[:700], np.empty((3, 700), dtype=np.float32)
     gather(list(X.T), 1500, VALID, rows, out)

@@ -1,7 +1,7 @@
 """One small simulated table, and helpers that write and compare files."""
 
 import csv
-import io
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -18,10 +18,11 @@ ROWS = [
 ]
 
 
-def as_csv(rows=(NAMES, *ROWS), **dialect):
-    text = io.StringIO()
-    csv.writer(text, **{"lineterminator": "\n", **dialect}).writerows(rows)
-    return text.getvalue()
+def as_csv(rows=(NAMES, *ROWS), lineterminator="\n", **dialect):
+    # Python 3.13 and later refuse a line end with a separator in it, so the ends are added here.
+    lines = []
+    csv.writer(SimpleNamespace(write=lines.append), **dialect).writerows(rows)
+    return "".join(line.removesuffix("\r\n") + lineterminator for line in lines)
 
 
 CLEAN = as_csv()

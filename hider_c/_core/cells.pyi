@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from typing import final
+from typing import Never, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,7 @@ def split(text: bytes, separator: int, width: int, longest: int, has_quotes: boo
 
 @final
 class Split:
+    def __init__(self, *args: Never, **kwargs: Never) -> None: ...  # Only split() makes these.
     def line_starts(self) -> NDArray[np.int32]: ...
     def numbers(
         self, columns: Iterable[int], decimal: int

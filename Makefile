@@ -14,7 +14,7 @@ test: $(VENV)/.test
 lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint hider_c/_core
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint hider_c/_core
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest hider_c._core --mypy-config-file pyproject.toml --allowlist .ci/stubtest-allowlist
 	$(BIN)/lint-imports

@@ -355,12 +355,14 @@ cdef Entry* sort_entries(Entry* entries, Entry* spare, Py_ssize_t size) noexcept
         return entries
     for index in range(size):
         lowest, highest = min(lowest, entries[index].key), max(highest, entries[index].key)
+    if lowest == highest:
+        return entries
     while (highest - lowest) >> n_bits:
         n_bits += 1
     while widest < MAX_DIGIT_BITS and 1 << widest < 2 * size:
         widest += 1
     n_passes = (n_bits + widest - 1) // widest
-    width = (n_bits + n_passes - 1) // max(1, n_passes)
+    width = (n_bits + n_passes - 1) // n_passes
     mask = (1 << width) - 1
     for _ in range(n_passes):
         memset(starts, 0, (mask + 1) * sizeof(int32_t))

@@ -17,7 +17,7 @@ def log_of(columns, labels, *, timed=True):
     classes, codes = np.unique(labels, return_inverse=True)
     inputs = tuple(NumericColumn(f"x{index}") for index in range(len(columns)))
     schema = Schema(inputs, "state", tuple(classes.tolist()), "time" if timed else None)
-    times = np.datetime64("2025-01-01T00:00") + np.arange(len(labels)) if timed else None
+    times = np.datetime64("2025-01-01T00:00") + np.arange(len(labels), dtype="m8[m]") if timed else None
     values = tuple(np.asarray(each, dtype=np.float32) for each in columns)
     return Table(schema, values, len(labels), codes.astype(np.int32), times=times)
 

@@ -1,6 +1,7 @@
 """Refuse a bad output path before the work, not after it."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -22,6 +23,9 @@ def check_output(output: str, *inputs: str) -> None:
 
 
 def _problem(path: Path, inputs: list[Path]) -> str | None:
+    with suppress(FileNotFoundError):
+        # From Python 3.14, exists() and its kin hide errors such as a name that is too long.
+        path.stat()
     if path.is_dir():
         return "this is a folder, not a file"
     if path.exists() and not path.is_file():

@@ -102,7 +102,7 @@ def test_elapsed_time_takes_its_unit_from_the_name(tmp_path):
 def test_rows_keep_their_order_when_clocks_go_back(tmp_path, step):
     clocks = ["01:40", "02:00", "02:20", "02:40", "02:00", "02:20", "02:40", "03:00"]
     table = read(tmp_path, file_of([f"2026-10-25 {each}" for each in clocks][::step]))
-    assert (np.diff(table.times[::step]) > np.timedelta64(0)).all()
+    assert (np.diff(table.times[::step]) > np.timedelta64(0, "s")).all()
     assert times(table)[::step][::7] == ["2026-10-25 01:40:00", "2026-10-25 03:00:00"]
 
 

@@ -176,7 +176,12 @@ def test_the_scale_of_weights_does_not_change_the_shares(small):
         (lambda X, y: HiderClassifier().fit(X, y, sample_weight="a"), "weights"),
         (lambda X, y: HiderClassifier().fit(X, ["a", np.nan] * 30), "row 1"),
         (lambda X, y: HiderClassifier().fit(X, pd.Series(["a", 1] * 30)), "label type"),
-        (lambda X, y: HiderClassifier().fit(X, np.datetime64("2025-01-01") + y.to_numpy(int)), "label type"),
+        (
+            lambda X, y: HiderClassifier().fit(
+                X, np.datetime64("2025-01-01") + y.to_numpy(int).astype("m8[D]")
+            ),
+            "label type",
+        ),
         (lambda X, y: HiderClassifier().fit(X.assign(day=date(2025, 1, 1)), y), '"day" holds times'),
         (
             lambda X, y: HiderClassifier().fit(X, y).predict(X.assign(x1=date(2025, 1, 1))),

@@ -90,7 +90,11 @@ def test_awkward_models_and_readings_draw_finite_charts(seed, n_rows):
     rules = random_model(seed, classes=tuple(f"c{index}" for index in range(2 + 3 * seed)))
     rows = probing_rows(rules, seed, n_rows)
     labels = np.random.default_rng(seed).integers(len(rules.schema.classes), size=n_rows)
-    times = np.datetime64("2025-01-01T00:00:00") + np.arange(n_rows) * 30**seed if seed else None
+    times = (
+        np.datetime64("2025-01-01T00:00:00") + np.arange(n_rows) * np.timedelta64(30**seed, "s")
+        if seed
+        else None
+    )
     page = Page(report_html(rules, Table(rows.schema, rows.values, n_rows, labels, times=times)))
     drawn = [value for name, value in page.attributes if name in ("d", "x", "x1", "style")]
     assert drawn

@@ -69,8 +69,8 @@ def test_the_normal_class_can_be_chosen():
 
 def test_alarms_ignore_file_order_holes_in_the_log_and_rows_without_a_time():
     table = log_of([[0, 1, 0, 0, 0, 1]], list("nnnnnn"))
-    times = table.times + np.array([0, 0, 0, 90_000, 90_000, 0])
-    times[5] = np.datetime64("NaT")
+    times = table.times + np.array([0, 0, 0, 90_000, 90_000, 0], dtype="m8[m]")
+    times[5] = np.datetime64("NaT", "m")
     alarms = evaluate(RULES, replace(table, times=times).take(np.array([4, 1, 5, 0, 3, 2]))).alarms[0]
     assert (alarms.n_false_alarms, alarms.days) == (1, pytest.approx(5 / 1440))
 

@@ -31,7 +31,7 @@ def test_labels_without_memory_need_no_gap():
 def test_rows_without_a_time_come_last():
     table = random_blocks(0)
     times = table.times.copy()
-    times[:3] = np.datetime64("NaT")
+    times[:3] = np.datetime64("NaT", "m")
     assert split(replace(table, times=times)).order[-3:].tolist() == [0, 1, 2]
 
 

@@ -43,11 +43,6 @@ class Examples:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def take(self, rows: NDArray[np.integer[Any]]) -> "Examples":
-        return replace(
-            self, values=self.values.take(rows, axis=1), labels=self.labels[rows], weights=self.weights[rows]
-        )
-
     def class_totals(self) -> NDArray[np.float64]:
         return np.bincount(self.labels, self.weights, self.n_classes).astype(np.float64)
 

@@ -71,7 +71,7 @@ def ablation(sets: list[DataSet], _: Peers) -> None:
 
     def rows() -> Iterator[list[str]]:
         for name, stages in variants.items():
-            with patch("hider_c.learn.training.learn_hider", partial(learn_hider, stages=stages)):
+            with patch("hider_c.learn.hider.learn_hider", partial(learn_hider, stages=stages)):
                 results = cross_validate(sets, default, N_SEEDS)
             _, error, _, _, conditions = summary(results.loc[large])
             yield [name, *summary(results), f"{error} / {conditions}"]

@@ -31,8 +31,8 @@ from hider_c.codegen import c
 from hider_c.codegen.plan import make_plan
 from hider_c.codegen.vectors import edge_vectors
 from hider_c.codegen.verify import verify
-from hider_c.data.frames import select_inputs
-from hider_c.data.table import Table
+from hider_c.table.frames import select_inputs
+from hider_c.table.table import Table
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from codegen.boards import BOARDS, TooLarge, link_alone, run, run_selftest

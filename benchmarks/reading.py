@@ -16,7 +16,7 @@ import pandas as pd
 import polars as pl
 
 from hider_c import read_table
-from hider_c.data.reading import read_pieces
+from hider_c.readers.reading import read_pieces
 
 SECONDS_EACH = 2.0
 

@@ -1,14 +1,13 @@
-"""Learn a short list of if/else rules from a table, and export it as standalone code."""
+"""Learn a short list of if/else rules from a plant's logs, and export it as standalone code."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 if TYPE_CHECKING:
+    from hider_c.api import compare, diff, evaluate, predict, report, train, verify
     from hider_c.codegen import export
-    from hider_c.data.reading import read_table
-    from hider_c.data.table import Table
     from hider_c.errors import InputError
     from hider_c.estimators import (
         C45Classifier,
@@ -19,6 +18,8 @@ if TYPE_CHECKING:
         USDDiscretizer,
     )
     from hider_c.model.rule_list import RuleList, load
+    from hider_c.readers.reading import read_pieces, read_table
+    from hider_c.table.table import Table
 
 __all__ = [
     "C45Classifier",
@@ -30,20 +31,33 @@ __all__ = [
     "RuleList",
     "Table",
     "USDDiscretizer",
+    "compare",
+    "diff",
+    "evaluate",
     "export",
     "load",
+    "predict",
+    "read_pieces",
     "read_table",
+    "report",
+    "train",
+    "verify",
 ]
 
 # Imported on first use: scikit-learn alone takes over a second, and most commands never need it.
-_HOMES = dict.fromkeys(__all__, "estimators") | {
+_HOMES = {name: "estimators" if name[0].isupper() else "api" for name in __all__} | {
     "InputError": "errors",
     "RuleList": "model.rule_list",
-    "Table": "data.table",
+    "Table": "table.table",
     "export": "codegen",
     "load": "model.rule_list",
-    "read_table": "data.reading",
+    "read_pieces": "readers.reading",
+    "read_table": "readers.reading",
 }
+
+# Python names a package here when it first loads it, which would hide the function of the same name.
+import_module(f"{__name__}.report")
+del globals()["report"]
 
 
 def __getattr__(name: str) -> object:

@@ -1,6 +1,6 @@
 """The one error that users cause, and safe ways to quote their text in it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _LONGEST_QUOTE = 80
 
@@ -29,3 +29,12 @@ def suggestion(name: object, known: Iterable[object]) -> str:
         return f"Did you mean {quoted(names[nearest[0]])}?"
     shown = [quoted(each) for each in list(names.values())[:8]]
     return f"The names are: {', '.join(shown)}{', ...' if len(names) > len(shown) else '.'}"
+
+
+def listed(items: Sequence[str], most: int = 5) -> str:
+    more = len(items) - most
+    return ", ".join(map(printable, items[:most])) + (f" and {more:,} more" if more > 0 else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"

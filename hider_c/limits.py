@@ -15,3 +15,18 @@ MAX_CELLS = 1_000_000_000
 MAX_EXPANSION = 200
 FREE_EXPANDED_BYTES = 8 * 2**20
 FREE_SHEET_CELLS = 5_000_000
+
+MAX_FILES = 100_000
+MAX_EVENTS = 1_000_000
+
+# The step function bridges a gap in time of up to this many periods, and its 32-bit sums up to this long.
+MAX_PERIODS_HELD = 4096
+MAX_GAP_MS = 2**30
+
+# A signal's span in periods, its coefficient, the power of two that scales it, and its text.
+MAX_SPAN = 65_535
+MAX_COEFFICIENT = 1e6
+MAX_SHIFT = 76
+MAX_SIGNAL_TEXT = 2_000
+MAX_DEBOUNCE = 65_535
+MAX_STILL = 60_000

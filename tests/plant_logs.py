@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from hider_c.data.schema import NumericColumn, Schema
-from hider_c.data.table import Table
+from hider_c.table.schema import Clock, NumericColumn, Schema
+from hider_c.table.table import Table
+
+MINUTES = Clock(60_000, 960_000)
 
 
 def drifting(rng, n_rows, n_columns, memory=100):
@@ -16,7 +18,9 @@ def log_of(columns, labels, *, timed=True):
     """Make a table with a row a minute. Its inputs are x0, x1 and so on."""
     classes, codes = np.unique(labels, return_inverse=True)
     inputs = tuple(NumericColumn(f"x{index}") for index in range(len(columns)))
-    schema = Schema(inputs, "state", tuple(classes.tolist()), "time" if timed else None)
+    schema = Schema(
+        inputs, "state", tuple(classes.tolist()), "time" if timed else None, clock=MINUTES if timed else None
+    )
     times = np.datetime64("2025-01-01T00:00") + np.arange(len(labels), dtype="m8[m]") if timed else None
     values = tuple(np.asarray(each, dtype=np.float32) for each in columns)
     return Table(schema, values, len(labels), codes.astype(np.int32), times=times)

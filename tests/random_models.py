@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from hider_c.data.schema import FLOAT32_MAX, CategoricalColumn, NumericColumn, Schema, as_float32
-from hider_c.data.table import Table
 from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import Condition, Rule, Training
+from hider_c.table.schema import FLOAT32_MAX, CategoricalColumn, NumericColumn, Schema, as_float32
+from hider_c.table.table import Table
 
 LABEL_SETS = [
     ("normal", "hot bed", "weak acid"),

@@ -26,15 +26,20 @@ def hider(folder: Path, command: str) -> None:
 def replay_a_day(folder: Path) -> None:
     """Build replay.c with the export, and feed it the later day on which the state changes most."""
     rules = load(folder / "acid.json")
-    later = read_table(folder / "later.csv", "State", schema=rules.inputs).to_frame()
+    later = read_table(folder / "later", events=folder / "later-events.csv", schema=rules.inputs).to_frame()
     _, day = max(
         later.groupby(later.index.to_numpy().astype("datetime64[D]")),
         key=lambda group: np.sum(group[1]["State"] != group[1]["State"].shift()),
     )
-    scans = day[["State", *rules.inputs.positions]].to_csv(
-        sep=" ", header=False, na_rep="nan", date_format="%H:%M"
+    # The day before goes first, since the slow averages need some hours to settle.
+    rows = later[day.index[0] - np.timedelta64(1, "D") : day.index[-1]]
+    scans = rows.assign(shown=(rows.index >= day.index[0]) * 1)[
+        ["shown", "State", *rules.inputs.positions]
+    ].to_csv(sep=" ", header=False, na_rep="nan", date_format="%H:%M")
+    print(
+        f"\nReplaying {day.index[0]:%Y-%m-%d} through the step function, at a scan every second:\n",
+        flush=True,
     )
-    print(f"\nReplaying {day.index[0]:%Y-%m-%d} through the compiled C, with a debounce of 3:\n", flush=True)
     compiler, program = shlex.split(os.environ.get("CC", "cc")), folder.resolve() / "replay"
     sources = Path(__file__).with_name("replay.c"), folder / "c" / "acid.c"
     subprocess.run([*compiler, "-std=c99", "-O2", "-I", folder / "c", *sources, "-o", program], check=True)
@@ -43,12 +48,12 @@ def replay_a_day(folder: Path) -> None:
 
 def main(folder: Path) -> None:
     print("Simulating a sulphuric acid plant: 60 days to learn from, and the 14 days after them.")
-    simulate.write(simulate.simulate(days=60, seed=1), folder / "plant.csv")
-    simulate.write(simulate.simulate(days=14, seed=2, start="2025-03-02"), folder / "later.csv")
-    hider(folder, "train plant.csv --target State -o acid.json")
-    hider(folder, "report acid.json later.csv -o report.html")
+    simulate.write_days(simulate.simulate(days=60, seed=1), folder / "plant")
+    simulate.write_days(simulate.simulate(days=14, seed=2, start="2025-03-02"), folder / "later")
+    hider(folder, "train plant --events plant-events.csv -o acid.json")
+    hider(folder, "report acid.json later --events later-events.csv -o report.html")
     hider(folder, "export acid.json --to c --name acid --debounce 3 -o c")
-    hider(folder, "verify acid.json c --data later.csv")
+    hider(folder, "verify acid.json c --data later")
     replay_a_day(folder)
     print(f"\nAll of this data is simulated. The review sheet is {folder / 'report.html'}.")
 

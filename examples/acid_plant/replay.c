@@ -1,5 +1,6 @@
-/* Replay logged readings through the exported classifier, one scan a line, as a controller would.
- * A line holds the time, the true state and the model's inputs in order. A failed reading is "nan". */
+/* Replay logged readings through the exported step function, as a controller that scans every second would.
+ * A line holds the time, whether to print it, the true state and the model's inputs in order. A failed reading
+ * is "nan". */
 
 #include <stdio.h>
 #include <string.h>
@@ -10,13 +11,16 @@
  * which change with the rules. A controller would assign each by name. */
 #define N_INPUTS (sizeof(acid_inputs_t) / sizeof(float))
 
+#define SCAN_MS 1000U
+
 int main(void)
 {
-    static acid_debounce_t filter;
+    static acid_state_t memory; /* All zeros, as it must start. */
+    int is_printed;
     acid_class_t shown = ACID_UNDECIDED;
     char time[32], state[32], last_state[32] = "";
 
-    while (scanf("%31s %31s", time, state) == 2) {
+    while (scanf("%31s %d %31s", time, &is_printed, state) == 3) {
         float readings[N_INPUTS];
         acid_inputs_t inputs;
         acid_result_t result;
@@ -28,14 +32,21 @@ int main(void)
             }
         }
         memcpy(&inputs, readings, sizeof inputs);
-        result = acid_debounce(&filter, acid_classify(&inputs));
+        result = acid_step(&memory, &inputs, SCAN_MS);
+        /* The log has one row a period, so the other scans of that period see the same readings. */
+        for (index = 1; index < ACID_PERIOD_MS / SCAN_MS; index++) {
+            (void)acid_step(&memory, &inputs, SCAN_MS);
+        }
+        if (!is_printed) {
+            continue;
+        }
 
         if (strcmp(state, last_state) != 0) {
             printf("%s  the plant is in %s\n", time, state);
             strcpy(last_state, state);
         }
         if (result.label != shown && result.label == ACID_UNDECIDED) {
-            printf("%s      C says undecided: %s has failed\n", time, acid_input_text(result.failed_input));
+            printf("%s      C says undecided: check %s\n", time, acid_input_text(result.failed_input));
         } else if (result.label != shown) {
             printf("%s      C says %s, by rule %d\n", time, acid_label_text(result.label), (int)result.rule);
         }

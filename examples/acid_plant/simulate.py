@@ -2,9 +2,13 @@
 
 Smelter gas is oxidised over catalyst beds, and the SO3 is absorbed in strong acid. A hidden state
 says which fault is under way. It pushes on the process, the instruments follow with lag and noise,
-and the label is that state, so no threshold on the tags gives it back exactly.
+and the label is that state, so no threshold on the tags gives it back exactly. Three faults show only
+over time: fouling under a swinging load, a surging blower and a stuck analyser.
 
-    python examples/acid_plant/simulate.py plant.csv --days 60 --seed 1
+    python examples/acid_plant/simulate.py plant --days 60 --seed 1
+
+This writes a file for each day into the folder, and the list of faults to plant-events.csv beside it.
+A name that ends in .csv gives one file, with each row's state in a column.
 """
 
 import argparse
@@ -18,7 +22,7 @@ Series = NDArray[np.float64]
 
 MINUTES_A_SAMPLE = 2
 SAMPLES_AN_HOUR = 60 // MINUTES_A_SAMPLE
-STATES = ("NORMAL", "COLD_BED", "COOLER_LEAK", "FOULING", "WET_GAS")
+STATES = ("NORMAL", "COLD_BED", "COOLER_LEAK", "FOULING", "WET_GAS", "SURGE", "STUCK_ANALYSER")
 STATUS_TEXTS = ("I/O Timeout", "Bad Input", "Scan Off")
 
 # Each tag's unit, instrument noise and decimals.
@@ -51,13 +55,15 @@ def drift(rng: np.random.Generator, n_samples: int, minutes: float) -> Series:
 
 
 def hidden_state(rng: np.random.Generator, n_samples: int) -> tuple[NDArray[np.intp], Series]:
-    """Draw about one fault a day, of two to five hours, and how severe each is."""
+    """Draw about one fault a day, and its severity. It lasts two to five hours, or fouling ten to twenty."""
     state, severity = np.zeros(n_samples, dtype=np.intp), np.zeros(n_samples)
     start = 0
     while start < n_samples:
         for fault in rng.permutation(range(1, len(STATES))):
             start += int(rng.uniform(6, 30) * SAMPLES_AN_HOUR)
-            end = start + int(rng.uniform(2, 5) * SAMPLES_AN_HOUR)
+            end = start + int(
+                rng.uniform(*(10, 20) if STATES[fault] == "FOULING" else (2, 5)) * SAMPLES_AN_HOUR
+            )
             state[start:end], severity[start:end] = fault, rng.uniform(0.6, 1.3)
             start = end
     return state, severity
@@ -82,14 +88,16 @@ def process(rng: np.random.Generator, state: NDArray[np.intp], severity: Series)
     """Give the true value of each tag."""
     n_samples = len(state)
     hours = np.arange(n_samples) / SAMPLES_AN_HOUR
-    cold, leak, fouling, wet = (severity * (state == fault) for fault in range(1, len(STATES)))
+    cold, leak, fouling, wet, surge, _ = (severity * (state == fault) for fault in range(1, len(STATES)))
 
     # The smelter's converters blow in cycles, which swings the gas flow and its strength.
     blowing = lagged(np.sign(np.sin(2 * np.pi * hours / 3.1 + drift(rng, n_samples, 600))), 12)
-    flow = 132_000 + 6_000 * blowing + 1_500 * drift(rng, n_samples, 240)
+    steady_flow = 132_000 + 9_000 * blowing + 1_000 * drift(rng, n_samples, 240)
+    # A surge is far quicker than the logging, so its samples scatter.
+    flow = steady_flow + 3_500 * surge * rng.uniform(-1, 1, n_samples)
     so2 = 11 + 0.7 * blowing + 0.15 * drift(rng, n_samples, 90)
     ambient = 17 - 6 * np.cos(2 * np.pi * (hours - 3) / 24) + 2 * drift(rng, n_samples, 2_000)
-    load = flow * so2 / (132_000 * 11)
+    load = steady_flow * so2 / (132_000 * 11)
 
     inlet = 420 + 2.5 * drift(rng, n_samples, 120) + lagged(25 * (load - 1) - 32 * cold, 14)
     outlet, conversion = first_bed(inlet, so2)
@@ -99,10 +107,10 @@ def process(rng: np.random.Generator, state: NDArray[np.intp], severity: Series)
         "Dew point": -40 + 0.2 * (ambient - 17) + 1.5 * drift(rng, n_samples, 180) + lagged(18 * wet, 10),
         "Bed 1 inlet": inlet,
         "Bed 1 outlet": lagged(outlet, 25),
-        "Bed 1 dP": 2 * (flow / 132_000) ** 2 * (1 + lagged(0.3 * fouling, 10)),
+        "Bed 1 dP": 2 * (steady_flow / 132_000) ** 2 * (1 + lagged(0.13 * fouling, 30)),
         "Acid strength": 98.5 + 0.06 * drift(rng, n_samples, 60) - lagged(0.8 * leak + 0.3 * wet, 16),
         "Acid outlet": 102 + lagged(22 * (load - 1) + 5 * leak, 18) + 0.15 * (ambient - 17),
-        "Stack SO2": lagged(330 * load**2 + 1_500 * np.maximum(0.6 - conversion, 0) + 60 * fouling, 8),
+        "Stack SO2": lagged(330 * load**2 + 1_500 * np.maximum(0.6 - conversion, 0), 8),
         "Ambient": ambient,
     }
 
@@ -116,7 +124,10 @@ def simulate(days: float, seed: int, start: str = "2025-01-01") -> pd.DataFrame:
     export = pd.DataFrame({"Timestamp": times})
     for tag, true_values in process(rng, state, severity).items():
         _, noise, decimals = TAGS[tag]
-        cells = np.char.mod(f"%.{decimals}f", rng.normal(true_values, noise)).astype(object)
+        readings = pd.Series(rng.normal(true_values, noise))
+        if tag == "Feed SO2":
+            readings = readings.mask(state == STATES.index("STUCK_ANALYSER")).ffill()
+        cells = np.char.mod(f"%.{decimals}f", readings.to_numpy()).astype(object)
         for first in rng.integers(n_samples, size=rng.poisson(days / 15)):
             cells[first : first + rng.integers(3, 30)] = str(rng.choice(STATUS_TEXTS))
         export[tag] = cells
@@ -126,11 +137,20 @@ def simulate(days: float, seed: int, start: str = "2025-01-01") -> pd.DataFrame:
 
 def write(export: pd.DataFrame, path: Path) -> None:
     """Save as a historian does, with a title above the header and a row of units below it."""
-    units = ["", *(unit for unit, _, _ in TAGS.values()), ""]
+    units = ["", *(unit for unit, _, _ in TAGS.values()), ""][: export.shape[1]]
     heading = f"Simulated sulphuric acid plant\n{','.join(export.columns)}\n{','.join(units)}\n"
     rows = export.to_csv(header=False, index=False, lineterminator="\n")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(heading + rows, encoding="utf-8")
+
+
+def write_days(export: pd.DataFrame, folder: Path) -> None:
+    """Save as a plant does: a file a day without labels, and a list of what went wrong when."""
+    for day, rows in export.groupby(export["Timestamp"].dt.date):
+        write(rows.drop(columns="State"), folder / f"{day}.csv")
+    episodes = export.groupby((export["State"] != export["State"].shift()).cumsum())
+    events = episodes.agg(Start=("Timestamp", "first"), End=("Timestamp", "last"), State=("State", "first"))
+    events[events["State"] != "NORMAL"].to_csv(folder.with_name(f"{folder.name}-events.csv"), index=False)
 
 
 if __name__ == "__main__":
@@ -140,4 +160,5 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--start", default="2025-01-01")
     arguments = parser.parse_args()
-    write(simulate(arguments.days, arguments.seed, arguments.start), arguments.output)
+    save = write if arguments.output.suffix == ".csv" else write_days
+    save(simulate(arguments.days, arguments.seed, arguments.start), arguments.output)

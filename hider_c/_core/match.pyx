@@ -1,6 +1,6 @@
 """Find the first rule of a list that each row matches."""
 
-from libc.math cimport NAN
+from libc.math cimport INFINITY, NAN, nextafterf
 from libc.stdint cimport int32_t, uint8_t, uint16_t
 
 from hider_c._core.arena cimport Arena
@@ -15,7 +15,10 @@ cdef enum:
 
 cdef struct Input:
     float lowest, highest
-    bint is_category
+    # The widest stretch around 0 of the range that holds no marker.
+    float clear_lowest, clear_highest
+    float* markers
+    Py_ssize_t n_markers
 
 
 cdef struct Test:
@@ -31,7 +34,7 @@ cdef class Matcher:
     Parameters
     ----------
     inputs
-        For each input, its valid range or its number of categories.
+        For each input, its number of categories, or else its lowest and highest reading and its markers.
     rules
         For each rule, its tests as ``(input, at_least, below, category codes, or_missing)``.
         The last rule has none.
@@ -54,13 +57,11 @@ cdef class Matcher:
         self.tests = <Test*>self.arena.take(sum(map(len, rules)), sizeof(Test))
         self.first_test = <Py_ssize_t*>self.arena.take(self.n_rules + 1, sizeof(Py_ssize_t))
         for index, valid in enumerate(inputs):
-            if isinstance(valid, int):
-                self.inputs[index] = Input(0, valid - 1, True)
-            else:
-                self.inputs[index] = Input(valid[0], valid[1], False)
+            lowest, highest, markers = (0, valid - 1, ()) if isinstance(valid, int) else valid
+            self.describe(&self.inputs[index], lowest, highest, markers)
         for index, rule in enumerate(rules):
             for position, at_least, below, codes, or_missing in rule:
-                if not 0 <= position < self.n_inputs or self.inputs[position].is_category == (codes is None):
+                if not 0 <= position < self.n_inputs or isinstance(inputs[position], int) == (codes is None):
                     raise ValueError("a test does not fit its input")
                 test = &self.tests[n_tests]
                 test.input, test.or_missing = position, or_missing
@@ -77,6 +78,18 @@ cdef class Matcher:
                         test.members[<Py_ssize_t>code] = True
                 n_tests += 1
             self.first_test[index + 1] = n_tests
+
+    cdef describe(self, Input* valid, float lowest, float highest, markers):
+        cdef float marker
+        valid[0] = Input(lowest, highest, lowest, highest, <float*>self.arena.take(len(markers) + 1, sizeof(float)), 0)
+        for marker in markers:
+            if lowest <= marker <= highest:
+                valid.markers[valid.n_markers] = marker
+                valid.n_markers += 1
+                if marker > 0:
+                    valid.clear_highest = min(valid.clear_highest, nextafterf(marker, -INFINITY))
+                else:
+                    valid.clear_lowest = max(valid.clear_lowest, nextafterf(marker, INFINITY))
 
     def decide(self, arrays, Py_ssize_t n_rows):
         """Return the first rule that good inputs do not rule out, and its first failed input or -1."""
@@ -102,9 +115,7 @@ cdef class Matcher:
                 size = min(height, columns.n_rows - start)
                 any_failed = False
                 for index in range(self.n_inputs):
-                    any_failed |= copy_input(
-                        columns.each[index], self.inputs[index], start, size, guess, block + index * size
-                    )
+                    any_failed |= copy_input(columns.each[index], self.inputs[index], start, size, block + index * size)
                 self.match_block(block, size, guess, &rules[start])
                 if not guess:
                     for index in range(size):
@@ -151,23 +162,24 @@ cdef class Matcher:
         return -1
 
 
-cdef inline bint copy_input(
-    Strided column, Input valid, Py_ssize_t start, Py_ssize_t size, bint guess, float* out
-) noexcept nogil:
-    """Copy a stretch of a column with NaN for each failed reading, and say whether there was one."""
-    cdef Py_ssize_t index
-    cdef int all_good = True
+cdef inline bint copy_input(Strided column, Input valid, Py_ssize_t start, Py_ssize_t size, float* out) noexcept nogil:
+    """Copy a stretch of a column with NaN for each failed reading, and say whether there may be one."""
+    cdef Py_ssize_t index, marker
+    cdef int all_clear = True
+    cdef float value
     for index in range(size):
         out[index] = value_at(&column, start + index)
-    if guess and not valid.is_category:
+    for index in range(size):
+        all_clear &= (out[index] >= valid.clear_lowest) & (out[index] <= valid.clear_highest)
+    if all_clear:
         return False
     for index in range(size):
-        all_good &= (out[index] >= valid.lowest) & (out[index] <= valid.highest)
-    if not all_good:
+        out[index] = out[index] if (out[index] >= valid.lowest) & (out[index] <= valid.highest) else NAN
+    for marker in range(valid.n_markers):
+        value = valid.markers[marker]
         for index in range(size):
-            if not valid.lowest <= out[index] <= valid.highest:
-                out[index] = NAN
-    return not all_good
+            out[index] = NAN if out[index] == value else out[index]
+    return True
 
 
 cdef inline Py_ssize_t keep_passing(

@@ -1,37 +1,52 @@
-"""Judge answers as an operator does: by episodes found, delay and false alarms."""
+"""Judge answers as an operator does: by episodes found, delay, false alarms and repeats."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hider_c.assess.answers import UNDECIDED, Answers, Indexes, run_starts
+from hider_c.assess.answers import UNDECIDED, Answers
+from hider_c.learn.memory import run_starts
+from hider_c.model.monitor import filtered, new_filter_state
+from hider_c.model.rules import AlarmFilter
+from hider_c.signals.values import Tracker
+from hider_c.table.schema import Clock
+from hider_c.table.table import Indexes, Table
+from hider_c.table.timeline import clock_of, timeline_of
 
 _SECONDS_A_DAY = 86_400
+# An alarm may outlast its fault, or come early. One that stands for this many normal samples is stuck.
+_SAMPLES_STUCK = 30
 
 
 @dataclass(frozen=True)
 class Alarms:
-    """An alarm is any class but ``normal``. An episode is an unbroken run of one such class in the truth.
+    """An alarm is any class but ``normal``. An episode is an unbroken stretch of one such class in the truth.
 
     Attributes
     ----------
-    debounce
-        How many samples in a row must agree before the answer changes. 1 is no debounce.
+    debounce, off_delay
+        The samples that it takes to raise an alarm, and to clear it. 1 and 1 are no filter.
     n_detected, n_identified
-        Episodes during which there was any alarm, and an alarm of the right class.
+        Episodes with any alarm, and with an alarm of the right class. A stuck alarm detects nothing.
+    n_stuck
+        Episodes that began under an alarm which had stood through all the normal running before them.
+    n_repeats
+        Alarms that began in an episode which had had one already.
     n_false_alarms
-        Alarms that began while the truth was normal.
+        Alarms that began while the truth was normal, and those that stood through a whole stretch of it.
     false_alarm_share
-        The share of normal samples that were in alarm.
+        The share of normal time that was in alarm.
     """
 
     normal: str
     debounce: int
+    off_delay: int
     days: float
     n_episodes: int
     n_detected: int
     n_identified: int
+    n_stuck: int
+    n_repeats: int
     median_delay_seconds: float | None
     longest_delay_seconds: float | None
     n_false_alarms: int
@@ -39,50 +54,72 @@ class Alarms:
     false_alarm_share: float
 
 
-def count_alarms(
-    answers: Answers, times: NDArray[np.datetime64], normal: int, debounce: int
-) -> Alarms | None:
-    """Count over the rows that have a time. Without two different times there is nothing to count."""
-    order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnat(times))]
-    seconds = (times[order] - times[order[:1]]) / np.timedelta64(1, "s")
-    if not seconds.any():
-        return None
-    truth, shown = answers.truth[order], debounced(answers.decision[order], debounce)
-    in_alarm = (shown != normal) & (shown != UNDECIDED)
+class Watch:
+    """The rows of a log that have a time, in its order. No episode, alarm or filter crosses a break in it."""
 
-    starts = run_starts(truth)
-    is_episode = truth[starts] != normal
-    first_alarm = np.minimum.reduceat(np.where(in_alarm, seconds, np.inf), starts)
-    delays = (first_alarm - seconds[starts])[is_episode & np.isfinite(first_alarm)]
-    onsets = in_alarm & ~np.r_[False, in_alarm[:-1]]
-    n_false_alarms = int(np.count_nonzero(onsets & (truth == normal)))
-    days = _watched_seconds(seconds) / _SECONDS_A_DAY
-    return Alarms(
-        normal=answers.classes[normal],
-        debounce=debounce,
-        days=days,
-        n_episodes=int(is_episode.sum()),
-        n_detected=len(delays),
-        n_identified=int(np.logical_or.reduceat(shown == truth, starts)[is_episode].sum()),
-        median_delay_seconds=float(np.median(delays)) if len(delays) else None,
-        longest_delay_seconds=float(delays.max()) if len(delays) else None,
-        n_false_alarms=n_false_alarms,
-        false_alarms_per_day=n_false_alarms / days,
-        false_alarm_share=float(in_alarm[truth == normal].sum() / max(np.sum(truth == normal), 1)),
-    )
+    def __init__(self, table: Table, clock: Clock, own: Clock) -> None:
+        assert table.times is not None
+        timeline = timeline_of(table, Clock(clock.period_ms, max(clock.max_gap_ms, own.max_gap_ms)))
+        self.order, self.starts = timeline.order, timeline.starts
+        self.ticks = Tracker(clock).ticks(timeline.elapsed_ms)
+        steps = np.where(self.starts, min(clock.period_ms, own.period_ms), timeline.elapsed_ms) / 1000
+        # A row stands for the time until the next. A hole would otherwise pass for quiet days.
+        self.durations = np.append(steps[1:], steps[0])
+        self.seconds = self.durations.cumsum() - self.durations
+        self.period = clock.period_ms / 1000
 
+    @classmethod
+    def of(cls, table: Table, clock: Clock | None) -> "Watch | None":
+        """``clock`` is the model's. Without two different times there is nothing to watch."""
+        if table.times is None or (own := clock_of(table)) is None:
+            return None
+        is_usable = clock is not None and own.period_ms <= clock.max_gap_ms
+        return cls(table, clock if clock is not None and is_usable else own, own)
 
-def debounced(decisions: Indexes, n_samples: int) -> Indexes:
-    """Filter as the exports do: a class needs ``n_samples`` in a row, and undecided passes at once."""
-    starts = run_starts(decisions)
-    needed = np.where(decisions[starts] == UNDECIDED, 1, n_samples)
-    takeovers = (starts + needed - 1)[np.diff(starts, append=len(decisions)) >= needed]
-    held = np.r_[UNDECIDED, decisions[takeovers]]
-    return np.repeat(held, np.diff(takeovers, prepend=0, append=len(decisions)))
+    def shown(self, answers: Answers, normal: int, delays: AlarmFilter) -> Indexes:
+        """Give the class that an export shows at each row, or ``UNDECIDED``."""
+        decisions = answers.decision[self.order]
+        if delays == AlarmFilter(1, 1):
+            return decisions
+        held = filtered(
+            decisions, self.ticks, np.arange(len(answers.classes)), normal, delays, new_filter_state()
+        )
+        return np.where(decisions == UNDECIDED, UNDECIDED, held).astype(np.intp)
 
+    def count(self, answers: Answers, normal: int, delays: AlarmFilter) -> Alarms:
+        truth, shown = answers.truth[self.order], self.shown(answers, normal, delays)
+        in_alarm, is_normal = (shown != normal) & (shown != UNDECIDED), truth == normal
+        # An undecided sample neither clears an alarm nor raises it again.
+        rows = np.arange(len(truth))
+        is_on = in_alarm[np.maximum.accumulate(np.where((shown != UNDECIDED) | self.starts, rows, 0))]
+        onsets = is_on & (self.starts | ~np.r_[False, is_on[:-1]])
 
-def _watched_seconds(seconds: NDArray[np.float64]) -> float:
-    """Add up the time that the rows cover. A hole in the log would otherwise pass for quiet days."""
-    steps = np.diff(seconds)
-    usual = np.median(steps[steps > 0])
-    return float(np.where(steps > max(10 * usual, 3600), usual, steps).sum() + usual)
+        starts = run_starts(truth, self.starts)
+        is_episode, n_onsets = ~is_normal[starts], np.add.reduceat(onsets, starts, dtype=np.intp)
+        stood = np.add.reduceat(self.durations * is_on, starts)
+        is_cleared = np.logical_or.reduceat(shown == normal, starts)
+        stands = ~is_episode & ~is_cleared & (stood > (_SAMPLES_STUCK + delays.off_delay) * self.period)
+        is_stuck = is_episode & np.r_[False, stands[:-1]] & ~self.starts[starts]
+        first_alarm = np.minimum.reduceat(np.where(in_alarm, self.seconds, np.inf), starts)
+        is_detected = is_episode & ~is_stuck & np.isfinite(first_alarm)
+        waits = (first_alarm - self.seconds[starts])[is_detected]
+        n_false_alarms = int(n_onsets[~is_episode].sum() + np.count_nonzero(stands & (n_onsets == 0)))
+        days = float(self.durations.sum() / _SECONDS_A_DAY)
+        return Alarms(
+            normal=answers.classes[normal],
+            debounce=delays.debounce,
+            off_delay=delays.off_delay,
+            days=days,
+            n_episodes=int(is_episode.sum()),
+            n_detected=len(waits),
+            n_identified=int(np.logical_or.reduceat(shown == truth, starts)[is_detected].sum()),
+            n_stuck=int(is_stuck.sum()),
+            n_repeats=int(np.maximum(n_onsets - ~(is_on & ~onsets)[starts], 0)[is_episode].sum()),
+            median_delay_seconds=float(np.median(waits)) if len(waits) else None,
+            longest_delay_seconds=float(waits.max()) if len(waits) else None,
+            n_false_alarms=n_false_alarms,
+            false_alarms_per_day=n_false_alarms / days,
+            false_alarm_share=float(
+                self.durations[in_alarm & is_normal].sum() / (self.durations[is_normal].sum() or 1)
+            ),
+        )

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hider_c.data.schema import Label, category_text
-from hider_c.data.table import Table
+from hider_c.model.monitor import Monitor
 from hider_c.model.rule_list import RuleList
-
-Indexes = NDArray[np.intp]
+from hider_c.table.schema import Label, category_text
+from hider_c.table.table import Indexes, Table
 
 UNDECIDED = -1
 
@@ -34,17 +33,17 @@ class Answers:
 
 
 def answer(rules: RuleList, table: Table, classes: tuple[str, ...] | None = None) -> Answers:
-    """Run a model on a labelled table. By default, classes that it has never seen come after its own."""
+    """Run a model on a labelled table, without its alarm filter. Classes that it lacks come after its own."""
     classes = classes or class_names(rules.schema.classes, table.schema.classes)
-    truth = class_indexes(table.schema.classes, classes)[labels_of(table)]
-    rule, failed_input = rules.match(table, guess=True)
+    truth = class_indexes(table.schema.classes, classes)[table.known_labels()]
+    rule, failed_input = Monitor(rules, None, guess=True).match(table)
     return Answers(classes, truth, _rule_classes(rules, classes)[rule], failed_input < 0)
 
 
 def decide(rules: RuleList, table: Table, classes: Sequence[str]) -> Indexes:
     """Give each row's index into ``classes``, or ``UNDECIDED``."""
     rule, failed_input = rules.match(table)
-    return np.where(failed_input < 0, _rule_classes(rules, classes)[rule], UNDECIDED)
+    return np.where((failed_input < 0) & (rule >= 0), _rule_classes(rules, classes)[rule], UNDECIDED)
 
 
 def is_training_data(rules: RuleList, table: Table) -> bool:
@@ -60,12 +59,6 @@ def balanced_error(truth: Indexes, given: Indexes) -> float:
     """Give one less the mean recall of the classes that occur."""
     sizes = np.bincount(truth)
     return float(np.mean(np.bincount(truth, truth != given)[sizes > 0] / sizes[sizes > 0]))
-
-
-def labels_of(table: Table) -> Indexes:
-    if table.labels is None:
-        raise ValueError("this table has no labels: pass the target to read_table")
-    return table.labels.astype(np.intp)
 
 
 def class_names(*groups: Sequence[Label]) -> tuple[str, ...]:
@@ -84,11 +77,6 @@ def cross_count(
     """Count the rows with each pair of values. An index of -1 is counted in the last place."""
     pairs = first.astype(np.intp) % n_first * n_second + second % n_second
     return np.bincount(pairs, minlength=n_first * n_second).reshape(n_first, n_second)
-
-
-def run_starts(values: NDArray[np.generic]) -> Indexes:
-    """Give the index at which each run of equal values begins."""
-    return np.flatnonzero(np.r_[True, values[1:] != values[:-1]][: len(values)])
 
 
 def _rule_classes(rules: RuleList, classes: Sequence[str]) -> Indexes:

@@ -2,36 +2,24 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
-from hider_c.assess.answers import Indexes, balanced_error, labels_of
-from hider_c.assess.fits import Fit, Fits, Job, Progress
-from hider_c.assess.folds import N_FOLDS, Folds, Method, split
-from hider_c.assess.validation import each_fold, held_out_answers, plan
-from hider_c.data.table import Table
-from hider_c.errors import InputError
-from hider_c.learn.forest import forest_predict
+from hider_c.assess import text
+from hider_c.assess.answers import balanced_error
+from hider_c.assess.validation import held_out_answers
+from hider_c.errors import InputError, quoted
+from hider_c.learn.fits import Recipe, StageProgress, fit_parts
+from hider_c.learn.folds import N_FOLDS, Folds, split
 from hider_c.learn.options import Options
+from hider_c.learn.ordering import Method
+from hider_c.learn.registry import LEARNERS
+from hider_c.table.table import Indexes, Table
 
-# Trains on the first table, and gives a class index for each row of the second.
-Yardstick = Callable[[Table, Table], NDArray[np.integer[Any]]]
-
-RULE_LEARNERS = {
-    "hider": Options(),
-    "hider-paper": Options(preset="paper"),
-    "cogito": Options(learner="cogito"),
-    "c45": Options(learner="c45"),
-    "c45-rules": Options(learner="c45-rules"),
-    "id3": Options(learner="id3"),
-}
-LEARNERS = (*RULE_LEARNERS, "forest")
+USUAL_LEARNERS = tuple(name for name, learner in LEARNERS.items() if learner.is_compared)
 SIZE_LIMITS = (1, 2, 4, 8, 16, 32, 64)
 
 
@@ -62,55 +50,124 @@ class Comparison:
     learners: tuple[Result, ...]
     size_limits: tuple[Result, ...]
     refusals: dict[str, str]
+    description: str
+    notices: tuple[str, ...]
+
+    def __str__(self) -> str:
+        paragraphs = [
+            self.description,
+            f"Means over {text.folds_text(self.method, self.n_folds)}. "
+            "The spread is the standard deviation of their errors.",
+            text.aligned(_rows("Learner", self.learners)),
+        ]
+        if self.size_limits:
+            paragraphs += [
+                "HIDER with a limit on its size. To use one, give it to hider train.",
+                text.aligned(_rows("--max-conditions", self.size_limits)),
+            ]
+        return "\n\n".join(paragraphs)
 
 
 def compare(
     table: Table,
-    learners: Sequence[str] = LEARNERS,
-    yardsticks: Mapping[str, Yardstick] | None = None,
+    learners: Sequence[str] = USUAL_LEARNERS,
     *,
     size_limits: Sequence[int] | None = None,
     n_folds: int = N_FOLDS,
     seed: int = 0,
     time_limit: float = math.inf,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: StageProgress | None = None,
 ) -> Comparison:
-    """Compare ``learners``, then the given ``yardsticks``, then always answering the commonest class.
+    """Compare ``learners``, and then always answering the commonest class.
 
     ``size_limits`` are the most conditions that HIDER may use. By default they are those of
     ``SIZE_LIMITS`` that would shorten its list. A learner other than HIDER is left out as soon as its
     folds fall behind the pace for ``time_limit`` seconds in all.
     """
-    folds = split(table, n_folds, seed)
-    others: dict[str, Yardstick] = {}
-    if "forest" in learners:
-        others["forest"] = partial(forest_predict, seed=seed, n_jobs=n_jobs)
-    others |= {**(yardsticks or {}), "majority": partial(_constant, np.bincount(labels_of(table)).argmax())}
+    check_learners(learners)
+    folds, results, limited, refusals = split(table, n_folds, seed), [], [], {}
 
-    results, limited, refusals = [], [], {}
-    for name in [*(each for each in RULE_LEARNERS if each in learners), *others]:
-        paced = _paced(progress, math.inf if name in ("hider", "majority") else time_limit, n_folds)
-        fits = Fits(table, folds, n_jobs, paced)
+    def run_rules(name: str, options: Options, paced: StageProgress) -> Result:
+        limit = options.max_conditions
+        stage = name if limit is None else f"{name} with at most {limit} conditions"
+        fits = fit_parts(
+            table,
+            Recipe(options),
+            folds,
+            range(len(folds)),
+            stage=stage,
+            n_jobs=n_jobs,
+            progress=paced,
+            one_at_a_time=True,
+        )
+        return Result(
+            name,
+            *_errors(table.known_labels(), held_out_answers(table, folds, fits).guess, folds),
+            fit_seconds=float(np.mean([fit.seconds for fit in fits])),
+            n_rules=float(np.mean([fit.rules.n_rules for fit in fits])),
+            n_conditions=float(np.mean([fit.rules.n_conditions for fit in fits])),
+            max_conditions=limit,
+        )
+
+    for name in (name for name in LEARNERS if name in learners):
+        paced, options = (
+            _paced(progress, math.inf if name == "hider" else time_limit, len(folds)),
+            Options(seed=seed),
+        )
         try:
-            if name in others:
-                results.append(_run_yardstick(name, others[name], table, folds, paced))
-                continue
-            jobs, _ = plan(fits, replace(RULE_LEARNERS[name], seed=seed), each_fold(folds))
-            results.append(_run_jobs(name, fits, jobs))
+            if LEARNERS[name].gives == "guesses":
+                guess = LEARNERS[name].load()
+                results.append(
+                    _run_guesser(
+                        name, lambda *tables, guess=guess: guess(*tables, seed, n_jobs), table, folds, paced
+                    )
+                )
+            else:
+                results.append(run_rules(name, replace(options, learner=name), paced))
         except InputError as error:
             refusals[name] = str(error)
-            continue
-        if name == "hider":
+        if name == "hider" and results:
             if size_limits is None:
-                size_limits = [each for each in SIZE_LIMITS if each < (results[-1].n_conditions or 0)]
-            for limit in size_limits:
-                shorter = [job._replace(options=replace(job.options, max_conditions=limit)) for job in jobs]
-                limited.append(_run_jobs(name, fits, shorter, limit))
-    return Comparison(folds.method, len(folds), folds.gap, tuple(results), tuple(limited), refusals)
+                size_limits = [limit for limit in SIZE_LIMITS if limit < (results[-1].n_conditions or 0)]
+            limited = [
+                run_rules(name, replace(options, max_conditions=limit), paced) for limit in size_limits
+            ]
+    labels = table.known_labels()
+    results.append(
+        Result("majority", *_errors(labels, np.full_like(labels, np.bincount(labels).argmax()), folds), 0.0)
+    )
+    return Comparison(
+        folds.method,
+        len(folds),
+        folds.gap,
+        tuple(results),
+        tuple(limited),
+        refusals,
+        text.description(table),
+        table.notices,
+    )
 
 
-def _paced(progress: Progress | None, time_limit: float, n_folds: int) -> Progress:
+def check_learners(names: Sequence[str]) -> None:
+    for name in names:
+        if name not in LEARNERS:
+            raise InputError(f"the learner {quoted(name)} is not one of {', '.join(LEARNERS)}.")
+
+
+def _rows(heading: str, results: Sequence[Result]) -> text.Rows:
+    return [[heading, "Error", "Spread", "Balanced error", "Rules", "Conditions", "Fit time"]] + [
+        [
+            result.learner if result.max_conditions is None else str(result.max_conditions),
+            *(f"{share:.2%}" for share in (result.error, result.error_spread, result.balanced_error)),
+            *("-" if size is None else f"{size:,.1f}" for size in (result.n_rules, result.n_conditions)),
+            f"{result.fit_seconds:,.3f} s",
+        ]
+        for result in results
+    ]
+
+
+def _paced(progress: StageProgress | None, time_limit: float, n_folds: int) -> StageProgress:
     start = time.perf_counter()
 
     def note(stage: str, share: float) -> None:
@@ -124,32 +181,17 @@ def _paced(progress: Progress | None, time_limit: float, n_folds: int) -> Progre
     return note
 
 
-def _run_jobs(name: str, fits: Fits, jobs: Sequence[Job], limit: int | None = None) -> Result:
-    fits.run(jobs, name if limit is None else f"{name} with at most {limit} conditions", one_at_a_time=True)
-    done: list[Fit] = [fits[job] for job in jobs]
-    return Result(
-        name,
-        *_errors(labels_of(fits.table), held_out_answers(fits, jobs).guess, fits.folds),
-        fit_seconds=float(np.mean([each.seconds for each in done])),
-        n_rules=float(np.mean([each.rules.n_rules for each in done])),
-        n_conditions=float(np.mean([each.rules.n_conditions for each in done])),
-        max_conditions=limit,
-    )
-
-
-def _run_yardstick(name: str, predict: Yardstick, table: Table, folds: Folds, progress: Progress) -> Result:
+def _run_guesser(
+    name: str, predict: Callable[[Table, Table], Indexes], table: Table, folds: Folds, progress: StageProgress
+) -> Result:
     guess, seconds = np.empty(table.n_rows, dtype=np.intp), 0.0
     for fold in range(len(folds)):
         progress(name, fold / len(folds))
-        training, rows = table.take(folds.training([fold])), folds.held_out(fold)
+        training, rows = table.take(folds.training(fold)), folds.held_out(fold)
         start = time.perf_counter()
         guess[rows] = predict(training, table.take(rows))
         seconds += time.perf_counter() - start
-    return Result(name, *_errors(labels_of(table), guess, folds), fit_seconds=seconds / len(folds))
-
-
-def _constant(label: np.integer[Any], training: Table, test: Table) -> Indexes:
-    return np.full(test.n_rows, label, dtype=np.intp)
+    return Result(name, *_errors(table.known_labels(), guess, folds), fit_seconds=seconds / len(folds))
 
 
 def _errors(truth: Indexes, guess: Indexes, folds: Folds) -> tuple[float, float, float]:

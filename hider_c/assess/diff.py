@@ -3,18 +3,19 @@
 from bisect import bisect
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from hider_c.assess.answers import Indexes, class_names, cross_count, decide
-from hider_c.data.schema import CategoricalColumn, Column, Schema, category_text, number_text
-from hider_c.data.table import Table
-from hider_c.errors import printable
+from hider_c.assess import text
+from hider_c.assess.answers import class_names, cross_count, decide
+from hider_c.errors import counted, listed, printable
 from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import Condition, Rule
 from hider_c.model.text import condition_text
+from hider_c.table.schema import CategoricalColumn, Column, Schema, category_text, number_text
+from hider_c.table.table import Indexes, Table
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,53 @@ class RowChanges:
         return sorted(found, key=lambda each: -each.n_rows)
 
 
+@dataclass(frozen=True)
+class DataChanges:
+    """``rows`` are the data rows whose answer differs, counted from 1."""
+
+    n_rows: int
+    n_changed: int
+    transitions: list[Transition]
+    rows: list[int]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """What changed in the rules, in the rest of the model, and in the answers on some data."""
+
+    rules: list[RuleChange]
+    schema: list[str]
+    data: DataChanges | None
+    notices: tuple[str, ...]
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def difference(
+    old: RuleList, new: RuleList, tables: tuple[Table, Table] | None = None, n_listed: int = 10
+) -> Difference:
+    """``tables`` hold the same rows, as each model has read them. The text lists ``n_listed`` that change."""
+    rules, others, data = rule_changes(old, new), schema_changes(old, new), None
+    paragraphs = [
+        " -> ".join(
+            f"{counted(own.n_rules, 'rule')} and {counted(own.n_conditions, 'condition')}"
+            for own in (old, new)
+        ),
+        "\n".join(map(_change_text, rules)) or "The rules are the same.",
+        *["\n  ".join(["Other changes:", *others])] * bool(others),
+    ]
+    if tables is not None:
+        changes = row_changes(old, tables[0], new, tables[1])
+        data = DataChanges(
+            tables[1].n_rows, len(changes.rows), changes.transitions(), (changes.rows + 1).tolist()
+        )
+        paragraphs += _data_paragraphs(changes, tables[1], n_listed)
+    notices = tuple(dict.fromkeys(notice for table in tables or () for notice in table.notices))
+    return Difference(rules, others, data, notices, "\n\n".join(paragraphs))
+
+
 def rule_changes(old: RuleList, new: RuleList) -> list[RuleChange]:
     """List the rules that differ, in the new order and then those removed. Training counts do not count."""
     partners = _partners(old.rules, new.rules)
@@ -75,7 +123,7 @@ def rule_changes(old: RuleList, new: RuleList) -> list[RuleChange]:
 
 
 def schema_changes(old: RuleList, new: RuleList) -> list[str]:
-    """List what else changes answers or the exported interface: the target, classes and inputs."""
+    """List what else changes answers or the exported interface: all of the contract."""
     changes = []
     if old.schema.target != new.schema.target:
         changes.append(f"target: {old.schema.target} -> {new.schema.target}")
@@ -85,7 +133,32 @@ def schema_changes(old: RuleList, new: RuleList) -> list[str]:
         if column.name in old.inputs.positions:
             details = _column_details(old.inputs.column(column.name), column)
             changes += [f"{column.name}: {detail}" for detail in details]
-    return [printable(each) for each in changes]
+    changes += _field_changes({"normal class": old.schema.normal}, {"normal class": new.schema.normal})
+    for part in ("dialect", "labelling", "clock"):
+        changes += _field_changes(*(_fields(getattr(rules.schema, part)) for rules in (old, new)))
+    changes += _field_changes(_fields(old.alarm_filter), _fields(new.alarm_filter))
+    for name, signal in new.inputs.signal_names.items():
+        was = old.inputs.signal_names.get(name, signal)
+        changes += [f"{name}: {change}" for change in _field_changes(asdict(was), asdict(signal))]
+    changes += ["the new model was edited by hand"] * (new.is_edited and not old.is_edited)
+    return list(map(printable, changes))
+
+
+def _fields(record: Any) -> dict[str, object]:
+    return {} if record is None else asdict(record)
+
+
+def _field_changes(old: dict[str, object], new: dict[str, object]) -> list[str]:
+    def shown(value: object) -> str:
+        if isinstance(value, tuple):
+            return listed([" ".join(item) if isinstance(item, tuple) else item for item in value]) or "(none)"
+        return "(none)" if value is None else str(value)
+
+    return [
+        f"{name.replace('_', ' ')}: {shown(old.get(name))} -> {shown(new.get(name))}"
+        for name in old | new
+        if old.get(name) != new.get(name)
+    ]
 
 
 def row_changes(old: RuleList, old_table: Table, new: RuleList, new_table: Table) -> RowChanges:
@@ -153,6 +226,8 @@ def _longest_rising(numbers: Iterable[int]) -> set[int]:
 def _rule_details(old: Rule, old_schema: Schema, new: Rule, new_schema: Schema) -> Iterator[str]:
     if category_text(old.label) != category_text(new.label):
         yield printable(f"class: {old.label} -> {new.label}")
+    if old.is_pinned != new.is_pinned:
+        yield "now pinned" if new.is_pinned else "no longer pinned"
     before = {each.column: each for each in old.conditions}
     for condition in new.conditions:
         was = before.pop(condition.column, None)
@@ -181,10 +256,16 @@ def _column_details(old: Column, new: Column) -> list[str]:
     details = []
     if old.unit != new.unit:
         details.append(f"unit {old.unit or '(none)'} -> {new.unit or '(none)'}")
-    if old.valid_range != new.valid_range:
-        was, now = (" to ".join(map(number_text, each.valid_range or ())) for each in (old, new))
-        details.append(f"valid range {was} -> {now}")
-    return details
+    for name, was, now in (
+        ("valid", old.valid_range, new.valid_range),
+        ("normal", old.normal_range, new.normal_range),
+    ):
+        if was != now:
+            details.append(f"{name} range {text.range_text(was)} -> {text.range_text(now)}")
+    details += _set_changes("marker", *(map(number_text, sorted(column.markers)) for column in (old, new)))
+    return details + _field_changes(
+        {"frozen after periods": old.max_still}, {"frozen after periods": new.max_still}
+    )
 
 
 def _set_changes(noun: str, old: Iterable[str], new: Iterable[str]) -> list[str]:
@@ -195,3 +276,32 @@ def _set_changes(noun: str, old: Iterable[str], new: Iterable[str]) -> list[str]
     if [name for name in before if name in after] != [name for name in after if name in before]:
         changes.append(f"{noun} order changed")
     return changes
+
+
+def _change_text(change: RuleChange) -> str:
+    sign = {"added": "+", "removed": "-", "changed": "~", "moved": "~"}[change.kind]
+    number = f"old rule {change.old}" if change.new is None else f"rule {change.new}"
+    if change.new and change.old not in (None, change.new):
+        number += f" (was {change.old})"
+    return "\n      ".join([f"{sign} {number} {change.kind}: {change.rule}", *change.details])
+
+
+def _data_paragraphs(changes: RowChanges, table: Table, n_listed: int) -> Iterator[str]:
+    n_changed = len(changes.rows)
+    share = text.percent(n_changed / table.n_rows)
+    yield f"{n_changed:,} of {counted(table.n_rows, 'row')} change class ({share})."
+    if not n_changed:
+        return
+    kinds = [[_name(each.old), _name(each.new), f"{each.n_rows:,}"] for each in changes.transitions()]
+    yield text.aligned([["Old", "New", "Rows"], *kinds], 2)
+    if n_changed > n_listed:
+        yield f"The first {n_listed:,}, with data rows counted from 1:"
+    lines = [["Row", "Time" if table.times is not None else "", "Old", "New"]]
+    for row, old, new in zip(changes.rows[:n_listed], changes.old, changes.new, strict=False):
+        time = "" if table.times is None else text.moment(table.times[row])
+        lines.append([str(row + 1), time, _name(changes.names[old]), _name(changes.names[new])])
+    yield text.aligned(lines, 4)
+
+
+def _name(label: str | None) -> str:
+    return "(undecided)" if label is None else printable(label)

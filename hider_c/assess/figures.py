@@ -1,35 +1,27 @@
 """The figures that say how good a set of answers is."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from hider_c.assess.alarms import Alarms, count_alarms
-from hider_c.assess.answers import Answers, answer, balanced_error, class_indexes, cross_count
-from hider_c.assess.folds import row_order
-from hider_c.assess.skill import Floats, has_skill
-from hider_c.data.table import Table
-from hider_c.errors import InputError, quoted, suggestion
+from hider_c.assess import text
+from hider_c.assess.alarms import Alarms, Watch
+from hider_c.assess.answers import (
+    Answers,
+    answer,
+    balanced_error,
+    class_indexes,
+    cross_count,
+    is_training_data,
+)
+from hider_c.learn.ordering import RowOrder, row_order
+from hider_c.learn.skill import Floats, has_skill
 from hider_c.model.rule_list import RuleList
+from hider_c.model.rules import AlarmFilter
+from hider_c.table.schema import category_text
+from hider_c.table.table import Table
 
-DEBOUNCE = 3
-
-
-@dataclass(frozen=True)
-class AlarmOptions:
-    normal: str | None = None
-    """The class that raises no alarm. The default is the commonest one."""
-    debounce: int = DEBOUNCE
-    """How many samples in a row must agree, for the alarm figures with debounce."""
-
-    def check(self, classes: Sequence[str]) -> None:
-        if self.normal is not None and self.normal not in classes:
-            raise InputError(
-                f"--normal: there is no class {quoted(self.normal)}. {suggestion(self.normal, classes)}"
-            )
-        if not 1 <= self.debounce <= 1_000_000:
-            raise InputError(f"--debounce: give 1 to 1,000,000 samples, not {self.debounce}.")
+USUAL_FILTER = AlarmFilter(3, 3)
 
 
 @dataclass(frozen=True)
@@ -65,7 +57,7 @@ class Figures:
     confusion
         A row for each true class, a column for each answer, and a last column for undecided.
     alarms
-        Without debounce and then with it. Empty if the rows have no times.
+        Without the alarm filter and then with it. Empty if the rows have no times.
     """
 
     n_rows: int
@@ -79,18 +71,58 @@ class Figures:
     confusion: list[list[int]]
     alarms: tuple[Alarms, ...]
 
+    def __str__(self) -> str:
+        return text.figures_text(self)
 
-def evaluate(rules: RuleList, table: Table, alarm_options: AlarmOptions | None = None) -> Figures:
+
+@dataclass(frozen=True)
+class Evaluation(Figures):
+    """Figures on some data, and whether the model was trained on it."""
+
+    is_training_data: bool
+    description: str
+    notices: tuple[str, ...]
+
+    def __str__(self) -> str:
+        warning = [text.TRAINING_DATA_WARNING] * self.is_training_data
+        return "\n\n".join(
+            [self.description, *warning, text.figures_text(self), text.aligned(text.confusion_rows(self))]
+        )
+
+
+def evaluate(rules: RuleList, table: Table, delays: AlarmFilter | None = None) -> Evaluation:
     """Score a model on a labelled table."""
     answers = answer(rules, table)
     class_weights = np.ones(len(answers.classes))
     class_weights[class_indexes(rules.schema.classes, answers.classes)] = rules.training.class_weights or 1
-    return summarise(answers, table, class_weights, alarm_options or AlarmOptions())
+    figures = summarise(
+        answers, table, row_order(table), rules, class_weights, delays or rules.alarm_filter or USUAL_FILTER
+    )
+    return Evaluation(
+        **vars(figures),
+        is_training_data=is_training_data(rules, table),
+        description=text.description(table),
+        notices=table.notices,
+    )
 
 
-def summarise(answers: Answers, table: Table, class_weights: Floats, alarm_options: AlarmOptions) -> Figures:
+def normal_of(answers: Answers, table: Table, rules: RuleList) -> int:
+    """Give the index of the normal class: the one that the table was read with, or else the model's."""
+    for label in (table.schema.normal, rules.schema.normal):
+        if label is not None and category_text(label) in answers.classes:
+            return answers.classes.index(category_text(label))
+    return int(np.bincount(answers.truth).argmax())
+
+
+def summarise(
+    answers: Answers,
+    table: Table,
+    rows: RowOrder,
+    rules: RuleList,
+    class_weights: Floats,
+    delays: AlarmFilter,
+) -> Figures:
     """Score the answers for the rows of ``table``. Class weights count only in the test of skill."""
-    alarm_options.check(answers.classes)
     n_classes = len(answers.classes)
     confusion = cross_count(answers.truth, n_classes, answers.decision, n_classes + 1)
     sizes, answered, right = confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal()
@@ -105,12 +137,13 @@ def summarise(answers: Answers, table: Table, class_weights: Floats, alarm_optio
         for index, label in enumerate(answers.classes)
     )
     majority, n_decided = int(sizes.argmax()), answered[:-1].sum()
-    alarms = []
-    if table.times is not None:
-        normal = majority if alarm_options.normal is None else answers.classes.index(alarm_options.normal)
-        for debounce in sorted({1, alarm_options.debounce}):
-            alarms.append(count_alarms(answers, table.times, normal, debounce))
-    ordered = answers.take(row_order(table)[1])
+    watch, normal = Watch.of(table, rules.schema.clock), normal_of(answers, table, rules)
+    alarms = (
+        [watch.count(answers, normal, own) for own in dict.fromkeys([AlarmFilter(1, 1), delays])]
+        if watch
+        else []
+    )
+    ordered = answers.take(rows.order)
     return Figures(
         n_rows=table.n_rows,
         error=share(n_decided - right.sum(), n_decided),
@@ -122,10 +155,10 @@ def summarise(answers: Answers, table: Table, class_weights: Floats, alarm_optio
             float((table.n_rows - sizes[majority]) / table.n_rows),
             float(1 - 1 / np.count_nonzero(sizes)),
         ),
-        has_skill=has_skill(ordered.truth, ordered.guess, class_weights),
+        has_skill=has_skill(ordered.truth, ordered.guess, class_weights, rows.runs),
         classes=classes,
         confusion=confusion.tolist(),
-        alarms=tuple(each for each in alarms if each),
+        alarms=tuple(alarms),
     )
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from hider_c.assess.answers import UNDECIDED, class_names, decide
 from hider_c.assess.figures import share
-from hider_c.data.table import Table
 from hider_c.model.rule_list import RuleList
+from hider_c.table.table import Table
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,9 @@ def dead_sensors(rules: RuleList, table: Table, normal: int) -> list[DeadSensor]
     before = decide(rules, table, classes)
     decided = before != UNDECIDED
     in_alarm = decided & (before != normal)
-    blank = np.full(table.n_rows, np.nan, dtype=np.float32)
     effects = []
     for column in rules.inputs.columns:
-        values = list(table.values)
-        values[table.schema.positions[column.name]] = blank
-        blanked = replace(table, values=tuple(values))
+        blanked = _blanked(table, column.name)
         guess = rules.rule_classes[rules.guess_rules(blanked)]
         effects.append(
             DeadSensor(
@@ -52,3 +49,10 @@ def dead_sensors(rules: RuleList, table: Table, normal: int) -> list[DeadSensor]
             )
         )
     return effects
+
+
+def _blanked(table: Table, name: str) -> Table:
+    values = list(table.values)
+    values[table.schema.positions[name]] = np.full(table.n_rows, np.nan, dtype=np.float32)
+    recording = table.recording and (_blanked(table.recording[0], name), table.recording[1])
+    return replace(table, values=tuple(values), recording=recording)

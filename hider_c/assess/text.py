@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
+import unicodedata
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hider_c.data.schema import Column, NumericColumn, number_text
-from hider_c.errors import printable
+from hider_c.errors import counted, listed, printable, quoted
+from hider_c.learn.registry import LEARNERS
+from hider_c.model.text import EDITED
+from hider_c.model.tree_text import tree_text
+from hider_c.table.durations import duration_text
+from hider_c.table.ranges import USUAL_MARKERS
+from hider_c.table.schema import Clock, Column, NumericColumn, Range, number_text
+from hider_c.table.table import Table
+from hider_c.table.timeline import timeline_of
 
 if TYPE_CHECKING:
     from hider_c.assess.figures import Figures
+    from hider_c.model.rule_list import RuleList
 
 Rows = list[list[str]]
 
@@ -21,7 +31,10 @@ TRAINING_DATA_WARNING = (
     "Judge it by the validation that hider train prints, or on later data."
 )
 
+NO_SKILL = "No skill: the rules do not beat a constant answer by more than luck would."
+
 _MOST_NAMES = 12
+_STUCK_SHARE = 0.2
 
 
 def percent(share: float | None) -> str:
@@ -52,13 +65,17 @@ def time_span(times: NDArray[np.datetime64] | None) -> str | None:
     return f"{moment(np.nanmin(times))} to {moment(np.nanmax(times))}"
 
 
-def verdict(figures: Figures) -> str | None:
-    """Warn if the figures could be luck."""
-    if figures.has_skill:
-        return None
-    if sum(each.n_rows > 0 for each in figures.classes) < 2:
-        return "These rows hold one class only, so they cannot show skill."
-    return "No skill: on these rows the rules do not beat a constant answer by more than luck would."
+def warnings(figures: Figures) -> list[str]:
+    """Warn if the figures could be luck, or if the alarm is stuck on."""
+    found = [
+        f"Stuck alarm: it is on for {percent(alarms.false_alarm_share)} of normal running, "
+        "so it tells an operator little."
+        for alarms in figures.alarms[-1:]
+        if alarms.false_alarm_share > _STUCK_SHARE
+    ]
+    if sum(label.n_rows > 0 for label in figures.classes) < 2:
+        return [*found, "These rows hold one class only, so they cannot show skill."]
+    return found + [NO_SKILL] * (not figures.has_skill)
 
 
 def summary_rows(figures: Figures) -> Rows:
@@ -90,17 +107,29 @@ def class_rows(figures: Figures) -> Rows:
 def alarm_rows(figures: Figures) -> Rows:
     columns = [
         {
-            "": "No debounce" if each.debounce == 1 else f"Debounce {each.debounce}",
-            "Episodes detected": f"{each.n_detected:,} of {each.n_episodes:,}",
-            "With the right class": f"{each.n_identified:,} of {each.n_episodes:,}",
-            "Median delay": duration(each.median_delay_seconds),
-            "Longest delay": duration(each.longest_delay_seconds),
-            "False alarms per day": f"{each.false_alarms_per_day:,.2f}",
-            "Normal time in alarm": percent(each.false_alarm_share),
+            "": filter_text(alarms.debounce, alarms.off_delay).capitalize(),
+            "Episodes detected": f"{alarms.n_detected:,} of {alarms.n_episodes:,}",
+            "With the right class": f"{alarms.n_identified:,} of {alarms.n_episodes:,}",
+            **(
+                {"Under a stuck alarm": f"{alarms.n_stuck:,}"}
+                if any(own.n_stuck for own in figures.alarms)
+                else {}
+            ),
+            "Repeated alarms": f"{alarms.n_repeats:,}",
+            "Median delay": duration(alarms.median_delay_seconds),
+            "Longest delay": duration(alarms.longest_delay_seconds),
+            "False alarms per day": f"{alarms.false_alarms_per_day:,.2f}",
+            "Normal time in alarm": percent(alarms.false_alarm_share),
         }
-        for each in figures.alarms
+        for alarms in figures.alarms
     ]
     return [[name, *(column[name] for column in columns)] for name in columns[0]]
+
+
+def filter_text(debounce: int, off_delay: int) -> str:
+    if off_delay == debounce:
+        return "no debounce" if debounce == 1 else f"debounce {debounce}"
+    return f"debounce {debounce}, off-delay {off_delay}"
 
 
 def alarm_heading(figures: Figures) -> str:
@@ -109,14 +138,116 @@ def alarm_heading(figures: Figures) -> str:
     return f"An alarm is any class but {printable(alarms.normal)}. The rows cover {covered}."
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+def description(table: Table) -> str:
+    """Say what was read."""
+    schema, span = table.schema, time_span(table.times)
+    source = (
+        counted(len(table.paths), "file")
+        if len(table.paths) > 1
+        else printable(next(iter(table.paths), "the data"))
+    )
+    parts = [counted(table.n_rows, "row"), counted(len(schema.columns), "input")]
+    parts += [f"{counted(len(schema.classes), 'class')} of {quoted(schema.target)}"] * (
+        table.labels is not None
+    )
+    lines = [f"Read {source}: {', '.join(parts)}."]
+    if span and schema.clock:
+        runs = counted(int(timeline_of(table, schema.clock).starts.sum()), "run")
+        where = (
+            f"Time column {quoted(schema.time)}: {span}"
+            if schema.time
+            else "The rows have no times of their own"
+        )
+        lines.append(
+            f"{where}. {runs.capitalize()}, with a period of {duration_text(schema.clock.period_ms)}."
+        )
+    return "\n".join(lines)
+
+
+def model_text(rules: RuleList) -> str:
+    learner = LEARNERS.get(str(rules.training.options.get("learner")))
+    return tree_text(rules) if learner and learner.gives == "tree" else str(rules)
+
+
+def input_rows(rules: RuleList) -> Rows:
+    return [["Input", "Valid readings", "Normal running", "Frozen after"]] + [
+        [printable(column.name), valid_text(column), *normal_texts(column, rules.schema.clock)]
+        for column in rules.inputs.columns
+    ]
+
+
+def normal_texts(column: Column, clock: Clock | None) -> tuple[str, str]:
+    """Say which readings the normal class can rest on, and for how long one may stand still."""
+    if not isinstance(column, NumericColumn):
+        return "-", "-"
+    seconds = column.max_still * clock.period_ms / 1000 if clock and column.max_still else None
+    return range_text(column.normal_range, column.unit), duration(seconds)
+
+
+def figures_text(figures: Figures) -> str:
+    parts = [aligned(summary_rows(figures)), aligned(class_rows(figures))]
+    if figures.alarms:
+        parts += [alarm_heading(figures), aligned(alarm_rows(figures))]
+    return "\n\n".join([*parts, *warnings(figures)])
+
+
+def folds_text(method: str, n_folds: int) -> str:
+    kinds = {
+        "time blocks": "blocks of time",
+        "file blocks": "blocks in file order",
+        "shuffled": "shuffled folds",
+    }
+    return f"{n_folds} {kinds.get(method, printable(method))}, each held out in turn"
+
+
+def validated_text(rules: RuleList) -> list[str]:
+    """Say in a few sentences how far a model can be trusted."""
+    found = rules.training.validation
+    if rules.is_edited or found is None:
+        return [EDITED if rules.is_edited else "Not validated."]
+    lines = [
+        f"Validated on {folds_text(found.method, found.n_folds)}: error {percent(found.error)}, "
+        f"against {percent(found.baseline_error)} for a constant answer."
+    ]
+    if found.n_episodes is not None and found.false_alarms_per_day is not None:
+        lines.append(
+            f"With a debounce of {found.debounce}: "
+            f"{found.n_detected} of {counted(found.n_episodes, 'episode')} detected, "
+            f"and {found.false_alarms_per_day:,.2f} false alarms a day."
+        )
+    return lines + [NO_SKILL] * (not found.has_skill)
+
+
+def aligned(rows: Sequence[Sequence[str]], n_text_columns: int = 1) -> str:
+    """Line up cells: text to the left, and then numbers to the right."""
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+
+    def padded(index: int, cell: str) -> str:
+        padding = " " * (widths[index] - _width(cell))
+        return cell + padding if index < n_text_columns else padding + cell
+
+    return "\n".join("  " + "   ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows)
+
+
+def _width(text: str) -> int:
+    return sum(
+        0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF")
+        for char in text
+    )
+
+
+def range_text(ends: Range | None, unit: str = "") -> str:
+    return "any" if ends is None else printable(f"{' to '.join(map(number_text, ends))} {unit}".strip())
 
 
 def valid_text(column: Column) -> str:
     """Say which readings of an input count as good."""
     if isinstance(column, NumericColumn):
-        return printable(f"{' to '.join(map(number_text, column.valid_range or ()))} {column.unit}".strip())
+        markers = [number_text(marker) for marker in column.markers if marker not in USUAL_MARKERS]
+        markers += ["the usual markers"] * (len(markers) < len(column.markers))
+        return range_text(column.valid_range, column.unit) + (
+            f", but not {listed(markers)}" if markers else ""
+        )
     shown = ", ".join(map(printable, column.categories[:_MOST_NAMES]))
     return shown + (
         f" and {len(column.categories) - _MOST_NAMES:,} more" * (len(column.categories) > _MOST_NAMES)

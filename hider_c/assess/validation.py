@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec import structs
 
-from hider_c.assess.answers import Answers, class_names, labels_of
-from hider_c.assess.figures import AlarmOptions, Figures, summarise
-from hider_c.assess.fits import Fits, Job, Progress
-from hider_c.assess.folds import MIN_ROWS_PER_FOLD, N_FOLDS, Folds, Method, split
-from hider_c.assess.sizing import Search, Trial, can_choose_size, search_sizes
-from hider_c.assess.skill import Floats
-from hider_c.data.schema import Label
-from hider_c.data.table import Table
+from hider_c.assess import text
+from hider_c.assess.answers import Answers, answer, class_names
+from hider_c.assess.figures import Figures, summarise
 from hider_c.learn.examples import weights_of_classes
+from hider_c.learn.fits import Fit
+from hider_c.learn.folds import MIN_ROWS_PER_FOLD, N_FOLDS, Folds
 from hider_c.learn.options import Options
-from hider_c.learn.training import train
+from hider_c.learn.ordering import Method
 from hider_c.model.rule_list import RuleList
+from hider_c.model.rules import AlarmFilter, Validated
+from hider_c.table.table import Table
 
 MIN_ROWS = MIN_ROWS_PER_FOLD * N_FOLDS
 
@@ -31,94 +31,60 @@ class Validation:
     untested_classes: tuple[str, ...]
     figures: Figures
 
+    def __str__(self) -> str:
+        return f"Validated on {text.folds_text(self.method, self.n_folds)}:\n\n{self.figures}"
 
-@dataclass(frozen=True)
-class SizeChoice:
-    """``simplicity`` is None if no size showed skill, and the list is then the default rule alone."""
-
-    simplicity: float | None
-    class_weight: dict[Label, float] | None
-    trials: tuple[Trial, ...]
-
-
-@dataclass(frozen=True)
-class Trained:
-    rules: RuleList
-    size_choice: SizeChoice | None
-    validation: Validation | None
-
-
-def train_and_validate(
-    table: Table,
-    options: Options,
-    *,
-    validate: bool = True,
-    choose_size: bool = True,
-    alarm_options: AlarmOptions | None = None,
-    n_jobs: int | None = None,
-    progress: Progress | None = None,
-) -> Trained:
-    """Train on all rows. The model is the same with and without ``validate``.
-
-    Each held-out fold is answered by a model whose rules and whose size both come from the other
-    folds alone. A table of under ``MIN_ROWS`` rows is not validated.
-    """
-    alarm_options = alarm_options or AlarmOptions()
-    alarm_options.check(class_names(table.schema.classes))
-    if table.n_rows < MIN_ROWS:
-        return Trained(train(table, options, n_jobs=n_jobs), None, None)
-    folds = split(table, seed=options.seed)
-    fits = Fits(table, folds, n_jobs, progress)
-    hidden = [frozenset[int](), *(each_fold(folds) if validate else ())]
-    jobs, searches = plan(fits, options, hidden, choose_size=choose_size)
-    fits.run(jobs, "Training and validating" if validate else "Training")
-
-    size_choice = validation = None
-    if searches:
-        chosen = searches[0].chosen()
-        simplicity, weights = (chosen.simplicity, chosen.class_weight) if chosen else (None, None)
-        size_choice = SizeChoice(simplicity, weights, tuple(searches[0].trials))
-    if validate:
-        answers = held_out_answers(fits, jobs[1:])
-        figures = summarise(answers, table, _weights(table, options), alarm_options)
-        validation = Validation(folds.method, len(folds), folds.gap, _untested_classes(table, folds), figures)
-    return Trained(fits[jobs[0]].rules, size_choice, validation)
+    def summary(self) -> Validated:
+        """Give what the model saves."""
+        figures = self.figures
+        shares = figures.error_with_guesses, figures.balanced_error, figures.baseline.error
+        error, balanced_error, baseline_error = (round(share, 6) for share in shares)
+        summary = Validated(
+            self.method, self.n_folds, figures.has_skill, error, balanced_error, baseline_error
+        )
+        if not figures.alarms:
+            return summary
+        alarms = figures.alarms[-1]
+        return structs.replace(
+            summary,
+            n_episodes=alarms.n_episodes,
+            n_detected=alarms.n_detected,
+            false_alarms_per_day=round(alarms.false_alarms_per_day, 6),
+            debounce=alarms.debounce,
+        )
 
 
-def each_fold(folds: Folds) -> list[frozenset[int]]:
-    return [frozenset({fold}) for fold in range(len(folds))]
-
-
-def plan(
-    fits: Fits, options: Options, hidden: Sequence[frozenset[int]], *, choose_size: bool = True
-) -> tuple[list[Job], list[Search]]:
-    """Settle how to train without each set of folds, with the searches for a size if there were any."""
-    if not (choose_size and can_choose_size(fits.table, options)):
-        return [Job(each, options) for each in hidden], []
-    searches = search_sizes(fits, options, _weights(fits.table, options), hidden)
-    return [Job(search.hidden, search.options(options)) for search in searches], searches
-
-
-def held_out_answers(fits: Fits, jobs: Sequence[Job]) -> Answers:
-    """Answer each row, in the table's order, with the model that was trained without its fold."""
-    truth = labels_of(fits.table)
-    guess, decided = np.empty_like(truth), np.empty(len(truth), dtype=bool)
-    for fold, job in enumerate(jobs):
-        rows = fits.folds.held_out(fold)
-        part = fits.answer(job, rows)
-        guess[rows], decided[rows] = part.guess, part.decided
-    return Answers(class_names(fits.table.schema.classes), truth, guess, decided)
-
-
-def _weights(table: Table, options: Options) -> Floats:
-    sizes = np.bincount(labels_of(table), minlength=len(table.schema.classes))
+def validated(
+    rules: RuleList, table: Table, folds: Folds, answers: Answers, options: Options, delays: AlarmFilter
+) -> Validation:
+    """Score the held-out answers of the models that were trained as ``rules`` was."""
+    sizes = np.bincount(table.known_labels(), minlength=len(table.schema.classes))
     weights = weights_of_classes(options.class_weight, table.schema, sizes)
-    return np.ones(len(sizes)) if weights is None else weights
+    class_weights = np.ones(len(answers.classes))
+    class_weights[: len(sizes)] = 1 if weights is None else weights
+    figures = summarise(answers, table, folds.rows, rules, class_weights, delays)
+    return Validation(folds.method, len(folds), folds.gap, _untested_classes(table, folds), figures)
+
+
+def held_out_answers(table: Table, folds: Folds, fits: Sequence[Fit]) -> Answers:
+    """Answer each row with the model that was trained without its fold. Its signals read only the past."""
+    classes = class_names(table.schema.classes, *(fit.rules.schema.classes for fit in fits))
+    truth = table.known_labels()
+    guess, decided = np.empty_like(truth), np.empty(len(truth), dtype=bool)
+    for fold, fit in enumerate(fits):
+        rows, inputs = folds.held_out(fold), table.only(fit.rules.inputs.positions)
+        part = (
+            answer(fit.rules, inputs, classes).take(rows)
+            if table.times is not None
+            else answer(fit.rules, inputs.take(rows), classes)
+        )
+        guess[rows], decided[rows] = part.guess, part.decided
+    return Answers(classes, truth, guess, decided)
 
 
 def _untested_classes(table: Table, folds: Folds) -> tuple[str, ...]:
-    labels, classes = labels_of(table), class_names(table.schema.classes)
+    labels, classes = table.known_labels(), class_names(table.schema.classes)
     untested = set(np.unique(labels).tolist())
     for fold in range(len(folds)):
-        untested -= set(np.intersect1d(labels[folds.held_out(fold)], labels[folds.training([fold])]).tolist())
+        untested -= set(np.intersect1d(labels[folds.held_out(fold)], labels[folds.training(fold)]).tolist())
     return tuple(classes[index] for index in sorted(untested))

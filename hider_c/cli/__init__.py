@@ -12,11 +12,11 @@ from hider_c.cli import terminal
 from hider_c.errors import InputError, printable
 
 COMMANDS = {
-    "train": "Learn rules from a labelled file, validate them and save the model.",
+    "train": "Learn rules from labelled data, validate them and save the model.",
     "predict": "Give each row of a file its class, as CSV.",
     "evaluate": "Score a model on a labelled file.",
     "show": "Print a model's rules.",
-    "export": "Write a model as C, Python or Structured Text.",
+    "export": "Write a model as C, Python or Structured Text, or for a controller's tool.",
     "verify": "Check that exported code answers as its model does.",
     "report": "Write a review sheet, as one HTML page.",
     "diff": "Say what changed between two models.",
@@ -82,7 +82,7 @@ def _dispatch(argv: Sequence[str]) -> int:
     parser = _Parser(prog=f"hider {argv[0]}", description=COMMANDS[argv[0]], allow_abbrev=False)
     command.add_arguments(parser)
     parser.usage = _short_usage(parser)
-    return command.run(parser.parse_args(argv[1:])) or 0
+    return command.run(parser.parse_intermixed_args(argv[1:])) or 0
 
 
 def _short_usage(parser: ArgumentParser) -> str:

@@ -1,38 +1,22 @@
-"""Flags that several commands share, and flags made from the fields of a class of options."""
+"""Flags that several commands share. One that is not given leaves no keyword, so the API's default holds."""
 
-import ast
-import inspect
-import itertools
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGroup
-from collections.abc import Iterable, Mapping, Sequence
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
+from collections.abc import Mapping
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from hider_c.errors import quoted
 
-_METAVARS = {
-    "time": "COL",
-    "ignore": "COL",
-    "keep": "COL",
-    "categorical": "COL",
-    "normal": "CLASS",
-    "max_age": "AGE",
-    "decimal": ".|,",
-    "separator": "CHAR",
-    "encoding": "NAME",
-    "sheet": "NAME",
-}
-
 
 def add_model(parser: ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="A model file from hider train.")
+    parser.add_argument("rules", metavar="MODEL", help="A model file from hider train.")
 
 
-def add_json(parser: ArgumentParser) -> None:
+def add_json(parser: _ActionsContainer) -> None:
     parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
 
 
-def add_jobs(parser: ArgumentParser) -> None:
+def add_jobs(parser: _ActionsContainer) -> None:
     parser.add_argument(
         "--jobs",
         type=positive,
@@ -45,46 +29,49 @@ def add_on_failed_input(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--on-failed-input",
         choices=("undecided", "guess"),
-        default="undecided",
+        default=SUPPRESS,
         help="What to answer when the deciding rule reads a failed input. The default is undecided.",
     )
 
 
-def add_fields(group: _ArgumentGroup, options: type, helps: Mapping[str, str]) -> None:
-    """Add a flag for each field in ``helps``. A flag that is not given leaves no attribute."""
+def add_delays(parser: _ActionsContainer) -> None:
+    parser.add_argument(
+        "--debounce", type=positive, metavar="N", help="Raise an alarm only after N samples that say a fault."
+    )
+    parser.add_argument(
+        "--off-delay",
+        type=positive,
+        metavar="N",
+        help="Clear it after N normal ones. The default is the debounce.",
+    )
+
+
+def add_fields(
+    group: _ActionsContainer, options: type, helps: Mapping[str, str], metavars: Mapping[str, str]
+) -> None:
+    """Add a flag for each field in ``helps``."""
     hints = get_type_hints(options)
     for name, text in helps.items():
         hint = hints[name]
         if get_origin(hint) in (Union, UnionType):
-            hint = next(each for each in get_args(hint) if each is not NoneType)
-        details: dict[str, Any] = {"metavar": _METAVARS.get(name, {int: "N", float: "X"}.get(hint, "TEXT"))}
+            hint = next(option for option in get_args(hint) if option is not NoneType)
+        details: dict[str, Any] = {"metavar": metavars.get(name, {int: "N", float: "X"}.get(hint))}
         if get_origin(hint) is Literal:
-            details = {"choices": get_args(hint), "metavar": _METAVARS.get(name)}
-        elif get_origin(hint) is Sequence:
+            details["choices"] = get_args(hint)
+        elif get_origin(hint) is not None:
             details["action"], text = "append", f"{text} Repeat the flag for more."
-        else:
+        elif hint in (int, float):
             details["type"] = hint
-        group.add_argument(flag(name), default=SUPPRESS, help=text.replace("%", "%%"), **details)
+        elif hint is bool:
+            details = {"action": "store_true"}
+        group.add_argument(
+            "--" + name.replace("_", "-"), default=SUPPRESS, help=text.replace("%", "%%"), **details
+        )
 
 
-def field_docs(options: type) -> dict[str, str]:
-    """Give the docstring under each field of a class."""
-    definition = ast.parse(inspect.getsource(options)).body[0]
-    assert isinstance(definition, ast.ClassDef)
-    return {
-        ast.unparse(field.target): " ".join(ast.literal_eval(following.value).split())
-        for field, following in itertools.pairwise(definition.body)
-        if isinstance(field, ast.AnnAssign) and isinstance(following, ast.Expr)
-    }
-
-
-def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
-    """Collect the fields whose flags were given."""
-    return {name: getattr(arguments, name) for name in names if hasattr(arguments, name)}
-
-
-def flag(field: str) -> str:
-    return "--" + field.replace("_", "-")
+def keywords(arguments: Namespace) -> dict[str, Any]:
+    given = {name: value for name, value in vars(arguments).items() if value is not None and name != "json"}
+    return given | ({"valid_ranges": dict(given["valid_ranges"])} if "valid_ranges" in given else {})
 
 
 def positive(text: str) -> int:

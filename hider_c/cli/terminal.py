@@ -1,10 +1,10 @@
 """Results go to standard output, and notices and progress to standard error. No user's text steers either."""
 
 import io
+import math
 import os
 import sys
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
@@ -30,6 +30,13 @@ def say_json(content: object) -> None:
     import msgspec
 
     print(json.dumps(msgspec.to_builtins(content), indent=2))
+
+
+def say_result(result: object, *, as_json: bool) -> None:
+    if as_json:
+        say_json(result)
+    else:
+        say(str(result))
 
 
 def write_data(text: str) -> None:
@@ -58,20 +65,9 @@ def discard(stream: TextIO) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def table(rows: Sequence[Sequence[str]], n_text_columns: int = 1) -> str:
-    """Line up cells: text to the left, and then numbers to the right."""
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-
-    def padded(index: int, cell: str) -> str:
-        padding = " " * (widths[index] - _width(cell))
-        return cell + padding if index < n_text_columns else padding + cell
-
-    return "\n".join("  " + "   ".join(padded(*each) for each in enumerate(row)).rstrip() for row in rows)
-
-
 @contextmanager
-def progress() -> Iterator[Callable[[str, float | None], None]]:
-    """Give a function that shows a stage and its share done, on one line that is wiped at the end."""
+def progress(first_stage: str = "") -> Iterator[Callable[[str, float], None]]:
+    """Give a function that shows a stage and its share done, or NaN, on one line that is wiped at the end."""
     shown = ""
 
     def draw(line: str) -> None:
@@ -83,11 +79,12 @@ def progress() -> Iterator[Callable[[str, float | None], None]]:
             sys.stderr.flush()
             shown = line
 
-    def show(stage: str, share: float | None) -> None:
-        bar = "" if share is None else f"[{'#' * int(share * _BAR_WIDTH):<{_BAR_WIDTH}}] {share:4.0%}  "
+    def show(stage: str, share: float) -> None:
+        bar = "" if math.isnan(share) else f"[{'#' * int(share * _BAR_WIDTH):<{_BAR_WIDTH}}] {share:4.0%}  "
         draw(bar + printable(stage))
 
     try:
+        draw(first_stage)
         yield show
     finally:
         draw("")
@@ -95,10 +92,3 @@ def progress() -> Iterator[Callable[[str, float | None], None]]:
 
 def _safe(text: str) -> str:
     return "\n".join(line if line.isprintable() else printable(line) for line in text.split("\n"))
-
-
-def _width(text: str) -> int:
-    return sum(
-        0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF")
-        for char in text
-    )

@@ -13,25 +13,29 @@ from hider_c.errors import InputError, printable, quoted
 from hider_c.files import StrPath, replacing
 
 if TYPE_CHECKING:
+    from hider_c.codegen.plan import Plan
     from hider_c.model.rule_list import RuleList
 
-Target = Literal["c", "python", "st"]
+Target = Literal["c", "python", "st", "plcopen", "scl", "l5x"]
 OnFailedInput = Literal["undecided", "guess"]
+Flavour = Literal["codesys", "beremiz"]
 
-MAX_DEBOUNCE = 65_535
+_SECONDS_TO_WAIT = 30
 
 
 def export(
-    rules: RuleList,
+    rules: RuleList | StrPath,
     to: Target = "c",
     name: str = "model",
     directory: StrPath = ".",
     *,
     on_failed_input: OnFailedInput = "undecided",
     debounce: int | None = None,
+    off_delay: int | None = None,
     compact: bool = False,
+    flavour: Flavour | None = None,
 ) -> list[Path]:
-    """Write a rule list as C, Python or Structured Text, and return the paths.
+    """Write a rule list as C, Python, Structured Text or a controller tool's file, and return the paths.
 
     Parameters
     ----------
@@ -41,21 +45,85 @@ def export(
         Made if need be. Only files of an earlier export are ever replaced.
     on_failed_input
         With ``"guess"`` the code always gives a class, and still names the input that failed.
-    debounce
-        Adds a filter whose label changes only after this many equal answers in a row.
+    debounce, off_delay
+        The samples that it takes to raise an alarm, and to clear it. The default is the model's own.
     compact
         Writes the C rules as a table, which takes the least flash but more time than an if/else chain.
+    flavour
+        Whose PLCopen XML to write. The default suits CODESYS and TwinCAT. ``"beremiz"`` suits OpenPLC too.
     """
-    sources = generate(rules, to, name, on_failed_input=on_failed_input, debounce=debounce, compact=compact)
-    paths = [Path(directory) / file_name for file_name in sources]
+    from filelock import SoftFileLock, Timeout
+
+    sources = generate(
+        rules,
+        to,
+        name,
+        on_failed_input=on_failed_input,
+        debounce=debounce,
+        off_delay=off_delay,
+        compact=compact,
+        flavour=flavour,
+    )
+    lock = SoftFileLock(Path(directory) / f".{name}.lock", timeout=_SECONDS_TO_WAIT)
     try:
         Path(directory).mkdir(parents=True, exist_ok=True)
-        foreign = [path for path in paths if (path.exists() or path.is_symlink()) and not is_generated(path)]
+        # Two exports at once would each replace some of the files.
+        with lock:
+            return _write(sources, Path(directory))
+    except Timeout as error:
+        raise InputError(
+            f"{printable(lock.lock_file)}: another export is writing here.\n  If none is, delete this file."
+        ) from error
     except OSError as error:
         raise InputError(
             f"{printable(directory)}: cannot use this folder: {error.strerror}.\n  Choose another one."
         ) from error
-    if foreign:
+
+
+def generate(
+    rules: RuleList | StrPath,
+    to: Target,
+    name: str,
+    *,
+    on_failed_input: OnFailedInput = "undecided",
+    debounce: int | None = None,
+    off_delay: int | None = None,
+    compact: bool = False,
+    flavour: Flavour | None = None,
+) -> dict[str, str]:
+    """Return the text of each file that ``export`` writes, by file name."""
+    from hider_c.codegen.plan import make_plan
+    from hider_c.model.rule_list import as_rules
+
+    rules = as_rules(rules)
+    for option, value, choices in (
+        ("to", to, Target),
+        ("on_failed_input", on_failed_input, OnFailedInput),
+        ("flavour", flavour or "codesys", Flavour),
+    ):
+        if value not in get_args(choices):
+            raise InputError(f"{option} must be one of {', '.join(get_args(choices))}, not {quoted(value)}.")
+    if compact and to != "c":
+        raise InputError("compact must be left out unless the export is to C.")
+    if flavour and to != "plcopen":
+        raise InputError("flavour must be left out unless the export is to plcopen.")
+    check_name(name, is_module=to == "python")
+    delays, form = rules.filter_for(debounce, off_delay), "compact" if compact else flavour
+    return sources_of(make_plan(rules, name, guess=on_failed_input == "guess", delays=delays, form=form), to)
+
+
+def sources_of(plan: Plan, to: str) -> dict[str, str]:
+    if to in ("c", "python"):
+        sources: dict[str, str] = import_module(f"{__name__}.{to}").sources(plan)
+        return sources
+    from hider_c.codegen import dialects
+
+    return dialects.sources(plan, to)
+
+
+def _write(sources: dict[str, str], directory: Path) -> list[Path]:
+    paths = [directory / file_name for file_name in sources]
+    if foreign := [path for path in paths if (path.exists() or path.is_symlink()) and not is_generated(path)]:
         raise InputError(
             f"{printable(foreign[0])}: this is not from an export, so it will not be replaced.\n"
             "  Move it away, or choose another name or folder."
@@ -67,33 +135,3 @@ def export(
             stream.write(sources[path.name].encode())
             stream.flush()
     return paths
-
-
-def generate(
-    rules: RuleList,
-    to: Target,
-    name: str,
-    *,
-    on_failed_input: OnFailedInput = "undecided",
-    debounce: int | None = None,
-    compact: bool = False,
-) -> dict[str, str]:
-    """Return the text of each file that ``export`` writes, by file name."""
-    from hider_c.codegen.plan import make_plan
-    from hider_c.model.rule_list import RuleList
-
-    if not isinstance(rules, RuleList):
-        raise InputError("export takes a RuleList: pass a fitted classifier's rules_, or load(path).")
-    for option, value, choices in (("to", to, Target), ("on_failed_input", on_failed_input, OnFailedInput)):
-        if value not in get_args(choices):
-            raise InputError(f"{option} must be one of {', '.join(get_args(choices))}, not {quoted(value)}.")
-    if debounce is not None and debounce not in range(1, MAX_DEBOUNCE + 1):
-        raise InputError(f"debounce must be a whole number from 1 to {MAX_DEBOUNCE}, not {quoted(debounce)}.")
-    if compact and to != "c":
-        raise InputError("compact must be left out unless the export is to C.")
-    check_name(name)
-    plan = make_plan(
-        rules, name, guess=on_failed_input == "guess", debounce=int(debounce or 0), compact=compact
-    )
-    sources: dict[str, str] = import_module(f"{__name__}.{to}").sources(plan)
-    return sources

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hider_c.codegen.c_rules import rules_context
+from hider_c.codegen.expected import Expected
 from hider_c.codegen.plan import Plan
-from hider_c.codegen.vectors import edge_vectors
-from hider_c.data.table import Table
+from hider_c.codegen.sequences import Calls
 from hider_c.rendering import render
+from hider_c.table.table import Table
 
 # At four bytes a character, this keeps within the 4,095 bytes that C99 allows a string.
 _LONGEST_STRING = 1000
@@ -28,15 +29,25 @@ class _Step(NamedTuple):
 
 def sources(plan: Plan) -> dict[str, str]:
     return {
-        f"{plan.name}.h": _render("classifier.h", plan),
+        f"{plan.name}.h": _render("classifier.h", plan, state_bytes=_state_bytes(plan)),
         f"{plan.name}.c": _render("classifier.c", plan, string=_string, **rules_context(plan)),
-        f"{plan.name}_selftest.c": selftest(plan, edge_vectors(plan.rules)),
+        f"{plan.name}_selftest.c": selftest(
+            plan, plan.edges.table if plan.has_classify else None, plan.calls
+        ),
     }
 
 
-def selftest(plan: Plan, vectors: Table) -> str:
-    """Return a program that holds the C to the model's answers on these rows."""
-    return _render("selftest.c", plan, steps=list(_steps(plan, vectors)))
+def selftest(plan: Plan, rows: Table | None, calls: Calls | None = None) -> str:
+    """Return a program that holds the C to the model's answers, on each of ``rows`` and along ``calls``."""
+    unchecked = plan.undecided.value - 1
+    steps = [] if rows is None else list(_steps(plan, Calls(rows, None), unchecked, is_stepped=False))
+    n_classified, words = len(steps), []
+    if calls is not None:
+        steps += _steps(plan, calls, unchecked, is_stepped=True)
+        words = Expected(plan, calls, is_stepped=True).words
+    return _render(
+        "selftest.c", plan, steps=steps, n_classified=n_classified, unchecked=unchecked, words=words
+    )
 
 
 def driver(plan: Plan) -> str:
@@ -44,9 +55,11 @@ def driver(plan: Plan) -> str:
     return _render("driver.c", plan)
 
 
-def input_words(plan: Plan, table: Table) -> NDArray[np.uint32]:
-    """Return each input as 32 bits: a float's own, or a category's value. The table has the model's codes."""
-    words = np.zeros((table.n_rows, max(len(plan.inputs), 1)), dtype=np.uint32)
+def input_words(plan: Plan, calls: Calls) -> NDArray[np.uint32]:
+    """Return each input as 32 bits, a float's own or a category's value, and then the elapsed time."""
+    table = calls.table
+    words = np.zeros((table.n_rows, len(plan.inputs) + 1), dtype=np.uint32)
+    words[:, -1] = 0 if calls.elapsed_ms is None else calls.elapsed_ms
     for index, each in enumerate(plan.inputs):
         values = table[each.column.name]
         if each.unknown is not None:
@@ -61,32 +74,35 @@ def _render(template: str, plan: Plan, **context: object) -> str:
     return render(f"c/{template}.jinja", **common, **context)
 
 
-def _steps(plan: Plan, vectors: Table) -> Iterator[_Step]:
+def _steps(plan: Plan, calls: Calls, unchecked: int, *, is_stepped: bool) -> Iterator[_Step]:
     """Write each vector as its changes from the one before, which keeps the table small enough for an AVR."""
-    if not plan.inputs:
-        answer = "1U", plan.branches[0].constant.identifier, plan.no_input.identifier
-        yield _Step("0", "0U", "no input is read", answer)
-        return
-    words = input_words(plan, vectors)
-    rules, failed = plan.rules.match(vectors, guess=plan.guess)
-    by_name = {each.column.name: each.constant for each in plan.inputs}
-    failures = [*(by_name[each.name] for each in plan.rules.inputs.columns), plan.no_input]
+    words, answers = input_words(plan, calls), Expected(plan, calls, is_stepped=is_stepped).constants
     changed = np.ones(words.shape, dtype=bool)
     changed[1:] = words[1:] != words[:-1]
+    changed[:, -1] &= calls.elapsed_ms is not None
+    changed[:, -1] |= ~changed.any(axis=1)
     rows, positions = np.nonzero(changed)
-    is_last = np.diff(rows, append=len(words)) > 0
-    names = [{c.value & 0xFFFFFFFF: c.identifier for c in each.categories.values()} for each in plan.inputs]
-    values = words[rows, positions]
+    is_last, values = np.diff(rows, append=len(words)) > 0, words[rows, positions]
+    names = [
+        {code.value & 0xFFFFFFFF: code.identifier for code in read.categories.values()}
+        for read in plan.inputs
+    ]
     for row, position, word, number, last in zip(
         rows.tolist(), positions.tolist(), values.tolist(), values.view(np.float32), is_last, strict=True
     ):
-        answer = "0U", "0", "0"
-        if last:
-            branch = plan.branches[rules[row]]
-            label = branch.constant if plan.guess or failed[row] < 0 else plan.undecided
-            answer = f"{branch.number}U", label.identifier, failures[failed[row]].identifier
-        note = names[position].get(word, "failed") if names[position] else str(number)
-        yield _Step(plan.inputs[position].constant.identifier, f"0x{word:08X}U", note, answer)
+        rule, label, failed = answers[row]
+        answer = (f"{rule}U", label.identifier, failed.identifier) if last else ("0U", str(unchecked), "0")
+        if position == len(plan.inputs):
+            yield _Step("-1", f"{word}U", "ms" if calls.elapsed_ms is not None else "again", answer)
+        else:
+            note = names[position].get(word, "failed") if names[position] else str(number)
+            yield _Step(plan.inputs[position].constant.identifier, f"0x{word:08X}U", note, answer)
+
+
+def _state_bytes(plan: Plan) -> int:
+    """Count the step's state where an enum takes four bytes, which is the most."""
+    n_slots = len(plan.lowered.followed) + len(plan.freezable)
+    return 4 + 4 * len(plan.lowered.words) + (6 * n_slots + 3) // 4 * 4 + (28 if plan.delays else 0)
 
 
 def _unsigned(largest: int) -> str:

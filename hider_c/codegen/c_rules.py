@@ -5,7 +5,11 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+from hider_c import limits
+from hider_c.codegen.channels import NO_READING
 from hider_c.codegen.plan import Constant, Input, Plan, Test
+from hider_c.signals.definition import Source
+from hider_c.table.schema import NumericColumn
 
 # A compiler's time grows faster than a function's length, so a longer list is always a table.
 _LONGEST_CHAIN = 2000
@@ -30,12 +34,16 @@ class _Row(NamedTuple):
 def rules_context(plan: Plan) -> dict[str, object]:
     """Return what the classifier's template needs to lay out the rules and the checks on categories."""
     writer = _Writer(plan)
-    is_table = plan.compact or plan.rules.n_conditions > _LONGEST_CHAIN
+    is_table = plan.form == "compact" or plan.rules.n_conditions > _LONGEST_CHAIN
     return (writer.table() if is_table else writer.chain()) | {
         "is_table": is_table,
         "validity": [(each, writer.is_known(each)) for each in plan.categoricals],
         "sets": writer.sets.values(),
         "number": _number,
+        "whole": writer.whole,
+        "no_reading": NO_READING,
+        "max_still": limits.MAX_STILL,
+        **_marker_table(plan),
     }
 
 
@@ -50,7 +58,7 @@ class _Writer:
         code = "".join(code for _, lines in chain for code, _ in lines)
         return {
             "chain": chain,
-            "read_ends": list(accumulate((len(each.tests) for each in branches), initial=0)),
+            "read_ends": list(accumulate((len(branch.reads) for branch in branches), initial=0)),
             "uses": lambda helper: f"{self.plan.name}_{helper}(" in code,
         }
 
@@ -83,10 +91,18 @@ class _Writer:
             "has_negative_label": is_signed,
             "widths": {
                 "label": max(no_label, -min(labels)).bit_length() + is_signed,
-                "input": max(len(plan.inputs) - 1, 1).bit_length(),
+                "input": max(len(plan.inputs) + len(plan.signals) - 1, 1).bit_length(),
                 "kind": max(len(number_kinds) + len(set_kinds) - 1, 1).bit_length(),
             },
         }
+
+    def whole(self, source: Source) -> str:
+        name, inputs = self.plan.name, self.plan.by_name
+        text = f"{name}_whole(in, {inputs[source.input].constant.identifier}, {source.shift})"
+        if source.other is None:
+            return text
+        other = f"{name}_whole(in, {inputs[source.other].constant.identifier}, {source.other_shift})"
+        return f"{name}_less({text}, {other}, {source.ratio.numerator}, {source.ratio.denominator})"
 
     def is_known(self, each: Input) -> str:
         known = sorted(each.categories.values(), key=lambda category: category.value)
@@ -108,7 +124,7 @@ class _Writer:
         elif test.members:
             yield f"({' || '.join(self._category_terms(test))} || {name}_failed({key}))", _note(test)
         if self.plan.guess and not test.or_missing:
-            yield f"!(guessing && {name}_failed({key}))", ""
+            yield f"!((pass == {name.upper()}_ANY) && {name}_failed({key}))", ""
 
     def _category_terms(self, test: Test) -> list[str]:
         if len(test.members) > _LONGEST_SPELT_SET:
@@ -119,6 +135,30 @@ class _Writer:
     def _among(self, each: Input, members: tuple[Constant, ...]) -> str:
         new = _Set(f"{self.plan.name}_in_set_{len(self.sets) + 1}", each, members)
         return f"{self.sets.setdefault(members, new).name}(in->{each.member})"
+
+
+def _marker_table(plan: Plan) -> dict[str, object]:
+    """Lay out all markers, and each number's stretch of them. Most inputs have the same, or the first few."""
+    columns = [number.column for number in plan.numbers if isinstance(number.column, NumericColumn)]
+    table: list[float] = []
+    spans: dict[tuple[float, ...], tuple[int, int]] = {}
+    for own in sorted({column.markers for column in columns}, key=lambda own: (-len(own), own)):
+        starts = (start for start, _ in spans.values() if tuple(table[start : start + len(own)]) == own)
+        start = next(starts, len(table))
+        table += own if start == len(table) else ()
+        spans[own] = start, start + len(own)
+    is_usual = (
+        low <= marker <= high
+        for column in columns
+        for low, high in [column.usual_range]
+        for marker in column.markers
+    )
+    return {
+        "markers": table,
+        "marker_spans": [spans[column.markers] for column in columns] if len(spans) > 1 else None,
+        "has_usual_markers": not plan.has_doubt or any(is_usual),
+        "valid_ranges": [column.good_range for column in columns],
+    }
 
 
 def _note(test: Test) -> str:

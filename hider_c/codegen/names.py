@@ -1,6 +1,7 @@
 """Make identifiers and comments from users' text, which must never become code."""
 
 import re
+import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
@@ -13,26 +14,38 @@ _LONGEST_NAME = 29
 LONGEST_IDENTIFIER = 63
 _LONGEST_COMMENT = 200
 
-# An export with one of these names would hide a header, a module or a variable that it needs.
-_HIDING_NAMES = "array collections features in ok stdbool stddef stdint stdio string"
+# An export with one of these names would hide a header, a module or a variable that a program needs.
+_HIDING_NAMES = """
+    assert complex ctype endian errno fcntl features fenv float inttypes iso646 limits locale malloc math
+    memory pthread sched setjmp signal stdalign stdarg stdatomic stdbit stdbool stddef stdint stdio stdlib
+    stdnoreturn string strings tgmath threads time uchar unistd wchar wctype alloca machine micropython
+    in ok
+"""
 
 # Signs that tell labels such as "<=50K" and ">50K", or "-1" and "1", apart.
 _SIGNS = {"<=": "le", ">=": "ge", "<": "lt", ">": "gt", "=": "eq", "+": "plus", "-": "minus", "%": "pct"}
 _SIGN = re.compile(r"[<>]=?|[=+%]|(?<!\w)-(?=\d)|-$")
 
-# Where two characters would open or close a comment in C or Structured Text, or start a trigraph.
-_COMMENT_MARK = re.compile(r"(?<=[/(])(?=\*)|(?<=\*)(?=[/)])|(?<=/)(?=/)|(?<=\?)(?=\?)")
+# Where two characters would open or close a comment in C or Structured Text, start a trigraph, or end CDATA.
+_COMMENT_MARK = re.compile(
+    r"(?<=[/(])(?=\*)|(?<=\*)(?=[/)])|(?<=/)(?=/)|(?<=\?)(?=\?)|(?<=\]\])(?=>)|(?<=\])$"
+)
 
 
-def check_name(name: str) -> None:
+def check_name(name: str, *, is_module: bool) -> None:
     """Refuse a name for an export that some target could not use."""
     if not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*", name) or len(name) > _LONGEST_NAME:
         raise InputError(
             f"the name {quoted(name)} cannot be used in code.\n  Start with a letter, and use at most "
             f"{_LONGEST_NAME} letters, digits and single underscores, as in acid_plant."
         )
-    if iskeyword(name) or name.lower() in _HIDING_NAMES.split() or name.lower().endswith("_selftest"):
-        raise InputError(f'the name "{name}" has another meaning in the exported code. Choose another.')
+    is_taken = name.lower() in _HIDING_NAMES.split() or (
+        is_module and name.lower() in sys.stdlib_module_names
+    )
+    if iskeyword(name) or is_taken or name.lower().endswith("_selftest"):
+        raise InputError(
+            f'the name "{name}" would hide a header, a module or a name that the code needs. Choose another.'
+        )
 
 
 def words(text: object) -> str:

@@ -1,17 +1,22 @@
 """Lower a rule list to what every target needs: safe names, codes and comments."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from textwrap import wrap
 from typing import NamedTuple
 
 from hider_c import __version__
+from hider_c.assess.text import validated_text
+from hider_c.codegen import sequences
+from hider_c.codegen.channels import Channel, Lowered, lowered
 from hider_c.codegen.names import LONGEST_IDENTIFIER, Namespace, comment, words
-from hider_c.data.schema import CategoricalColumn, Column, Label, NumericColumn, category_text
+from hider_c.codegen.vectors import edge_vectors
 from hider_c.model.rule_list import RuleList
-from hider_c.model.rules import Condition
+from hider_c.model.rules import AlarmFilter, Condition, Rule
 from hider_c.model.text import counts_text
+from hider_c.table.schema import CategoricalColumn, Clock, Column, Label, NumericColumn, Signal, category_text
 
 # An enum's values must fit an int, which has 16 bits on small controllers.
 _LARGEST_CODE = 32_767
@@ -46,7 +51,7 @@ class Constant(NamedTuple):
 
 
 class Input(NamedTuple):
-    """An input that some rule reads. A number has a valid range; any other has categories."""
+    """An input or a signal that some rule reads. Any that is not a number has categories."""
 
     column: Column
     member: str
@@ -55,6 +60,7 @@ class Input(NamedTuple):
     comment: str
     categories: dict[str, Constant]
     unknown: Constant | None
+    signal: Signal | None = None
 
     @property
     def has_gaps(self) -> bool:
@@ -75,26 +81,28 @@ class Test(NamedTuple):
 
 
 class Branch(NamedTuple):
-    """A rule, with its number from 1."""
+    """A rule, with its number from 1. It ``reads`` the inputs of its signals too."""
 
     number: int
     tests: tuple[Test, ...]
     label: Label
     constant: Constant
-    counts: str
+    note: str
+    reads: tuple[Input, ...]
 
 
 @dataclass(frozen=True)
 class Plan:
-    """An export before any text is written. ``inputs`` has the numbers first; 0 is no debounce."""
+    """An export before any text is written. ``inputs`` has the numbers first. ``form`` is a target's own."""
 
     rules: RuleList
     name: str
     guess: bool
-    debounce: int
-    compact: bool
+    delays: AlarmFilter | None
+    form: str | None
     model_sha256: str
     inputs: tuple[Input, ...]
+    signals: tuple[Input, ...]
     no_input: Constant
     classes: dict[Label, Constant]
     undecided: Constant
@@ -110,6 +118,59 @@ class Plan:
         return [each for each in self.inputs if each.categories]
 
     @property
+    def clock(self) -> Clock | None:
+        return self.rules.schema.clock
+
+    @property
+    def has_classify(self) -> bool:
+        return not self.rules.inputs.needs_times
+
+    @property
+    def freezable(self) -> list[Input]:
+        return [number for number in self.numbers if self.clock and getattr(number.column, "max_still", None)]
+
+    @property
+    def normal(self) -> Constant | None:
+        return None if self.rules.schema.normal is None else self.classes[self.rules.schema.normal]
+
+    @property
+    def has_doubt(self) -> bool:
+        """Whether a good reading can be unusual, and so no ground for the normal class."""
+        ranges = (getattr(number.column, "normal_range", None) for number in self.numbers)
+        return self.normal is not None and (any(ranges) or bool(self.freezable))
+
+    @cached_property
+    def lowered(self) -> Lowered:
+        return lowered(self.rules.inputs.signals)
+
+    @cached_property
+    def by_name(self) -> dict[str, Input]:
+        return {read.column.name: read for read in self.inputs}
+
+    def channel_comment(self, channel: Channel) -> str:
+        other = channel.source.other
+        return self.by_name[channel.source.input].comment + (
+            "" if other is None else f" and {self.by_name[other].comment}"
+        )
+
+    @cached_property
+    def edges(self) -> sequences.Calls:
+        """Rows, or with signals short runs, that would show any change to a rule, threshold or range."""
+        rows = edge_vectors(self.rules)
+        return sequences.signal_edges(self.rules, rows) if self.signals else sequences.Calls(rows, None)
+
+    @cached_property
+    def calls(self) -> sequences.Calls | None:
+        """Calls that try the step function, or else the filter, if there is one."""
+        return (
+            sequences.step_calls(self.rules, self.edges, self.delays) if self.clock or self.delays else None
+        )
+
+    @property
+    def validation(self) -> list[str]:
+        return [comment(line) for sentence in validated_text(self.rules) for line in wrap(sentence, 100)]
+
+    @property
     def target(self) -> str:
         return comment(self.rules.schema.target)
 
@@ -118,15 +179,18 @@ class Plan:
         return comment(self.rules.training.data_sha256)
 
 
-def model_sha256(rules: RuleList) -> str:
-    """Return the hash of the model file as it is saved."""
-    return hashlib.sha256(rules.to_json()).hexdigest()
-
-
 def make_plan(
-    rules: RuleList, name: str, *, guess: bool = False, debounce: int = 0, compact: bool = False
+    rules: RuleList,
+    name: str,
+    *,
+    guess: bool = False,
+    delays: AlarmFilter | None = None,
+    form: str | None = None,
 ) -> Plan:
-    constants = Namespace(LONGEST_IDENTIFIER)
+    has_clock = rules.schema.clock is not None
+    constants = Namespace(
+        LONGEST_IDENTIFIER, (f"{name}_{own}".upper() for own in ("period_ms", "max_gap_ms") if has_clock)
+    )
 
     def constant(wanted: str, value: int, text: str) -> Constant:
         return Constant(constants.claim(f"{name}_{wanted}".upper()), value, text)
@@ -138,14 +202,25 @@ def make_plan(
     no_input = constant("input_none", -1, "")
     labels = rules.schema.classes
     undecided = constant("undecided", min(0, *_codes(labels, 0)) - 1, "")
-    classes = dict(zip(labels, coded("class", labels, 0), strict=True))
 
     # Unused columns claim their names too, so that a member means the same tag after retraining.
     members = Namespace(_LONGEST_MEMBER, _RESERVED_MEMBERS.split())
     member_of = {
         each.name: members.claim(re.sub(r"^(?=\d)", "x_", words(each.name))) for each in rules.schema.columns
     }
-    types = Namespace(LONGEST_IDENTIFIER - 2, (f"{name}_{each}" for each in _OWN_TYPES))
+    # A program passes these for a dead sensor, so no class or category may take the name of one. So high a
+    # value keeps the enum wide: a stray 257 must not be cut down to category 1.
+    unknowns = {
+        column.name: constant(
+            f"{member_of[column.name]}_failed", max(_LARGEST_CODE, len(column.categories) + 1), ""
+        )
+        for column in rules.inputs.columns
+        if isinstance(column, CategoricalColumn)
+    }
+    classes = dict(zip(labels, coded("class", labels, 0), strict=True))
+    types = Namespace(
+        LONGEST_IDENTIFIER - 2, (f"{name}_{own}" for own in (*_OWN_TYPES, *["state"] * has_clock))
+    )
     inputs = {}
     for index, column in enumerate(sorted(rules.inputs.columns, key=_has_categories)):
         member, note = member_of[column.name], f'"{comment(column.name)}"'
@@ -155,13 +230,30 @@ def make_plan(
             inputs[column.name] = Input(column, member, "float", own, note, {}, None)
         else:
             known = coded(member, column.categories, 1)
-            # So high a value keeps the enum wide: a stray 257 must not be cut down to category 1.
-            unknown = constant(f"{member}_failed", max(_LARGEST_CODE, len(known) + 1), "")
             categories, enum = {each.text: each for each in known}, f"{types.claim(f'{name}_{member}')}_t"
-            inputs[column.name] = Input(column, member, enum, own, note, categories, unknown)
+            inputs[column.name] = Input(column, member, enum, own, note, categories, unknowns[column.name])
+    signals = {}
+    for index, signal in enumerate(rules.inputs.signals, start=len(inputs)):
+        member, column = members.claim(words(signal.name)), rules.inputs.column(signal.name)
+        own = constant(f"signal_{member}", index, signal.name)
+        signals[signal.name] = Input(
+            column, member, "float", own, f'"{comment(signal.name)}"', {}, None, signal
+        )
+
+    def rule_note(rule: Rule) -> str:
+        counts = "" if rules.is_edited else f"Right on {counts_text(rule, rules.schema)} training rows."
+        return f"{'Pinned by the user. ' * rule.is_pinned}{counts or 'The model was edited by hand.'}"
+
+    def reads(rule: Rule) -> tuple[Input, ...]:
+        own = (signals[test.column].signal if test.column in signals else None for test in rule.conditions)
+        names = (
+            signal.inputs if signal else (test.column,)
+            for test, signal in zip(rule.conditions, own, strict=True)
+        )
+        return tuple(inputs[name] for name in dict.fromkeys(name for group in names for name in group))
 
     def test(condition: Condition) -> Test:
-        read = inputs[condition.column]
+        read = inputs.get(condition.column) or signals[condition.column]
         negated, names = condition.shorter_side(rules.schema) if read.categories else (False, ())
         named = tuple(sorted((read.categories[each] for each in names), key=lambda each: each.value))
         return Test(read, condition.at_least, condition.below, named, negated, condition.or_missing)
@@ -172,7 +264,8 @@ def make_plan(
             tuple(map(test, rule.conditions)),
             rule.label,
             classes[rule.label],
-            counts_text(rule, rules.schema),
+            rule_note(rule),
+            reads(rule),
         )
         for number, rule in enumerate(rules.rules, start=1)
     )
@@ -180,10 +273,11 @@ def make_plan(
         rules=rules,
         name=name,
         guess=guess,
-        debounce=debounce,
-        compact=compact,
-        model_sha256=model_sha256(rules),
+        delays=delays,
+        form=form,
+        model_sha256=rules.sha256,
         inputs=tuple(inputs.values()),
+        signals=tuple(signals.values()),
         no_input=no_input,
         classes=classes,
         undecided=undecided,

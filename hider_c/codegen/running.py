@@ -5,25 +5,29 @@ import runpy
 import shlex
 import shutil
 import subprocess
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from hider_c.codegen import c
+from hider_c.codegen.expected import Answer
 from hider_c.codegen.plan import Plan
-from hider_c.data.schema import CategoricalColumn
-from hider_c.data.table import Table
+from hider_c.codegen.sequences import Calls
 from hider_c.errors import InputError, printable, quoted
+from hider_c.table.columns import narrowed
+from hider_c.table.schema import CategoricalColumn
+from hider_c.table.table import Table
 
-Answer = tuple[object, int, object]
-"""The label, the rule's number and the failed input."""
-
-Classifier = Callable[[Table], list[Answer]]
-"""Takes rows whose columns and category codes are the model's inputs."""
+Classifier = Callable[[Calls, bool], Iterable[Answer]]
+"""Takes rows whose columns and category codes are the model's inputs, and whether to step along them."""
 
 _SECONDS_TO_RUN = 600
+_ROWS_AT_ONCE = 10_000
 
 
 class BrokenExport(Exception):
@@ -33,9 +37,7 @@ class BrokenExport(Exception):
 def user_compiler() -> list[str]:
     """Return the command in ``CC`` with the flags in ``CFLAGS``, as make would use them."""
     try:
-        command, flags = (
-            shlex.split(os.environ.get(name, ""), posix=os.name == "posix") for name in ("CC", "CFLAGS")
-        )
+        command, flags = (_words(os.environ.get(name, "")) for name in ("CC", "CFLAGS"))
     except ValueError as error:
         raise InputError(f"CC or CFLAGS cannot be split into words: {error}.") from error
     command = command or [next(filter(shutil.which, ("cc", "gcc", "clang")), "cc")]
@@ -45,6 +47,15 @@ def user_compiler() -> list[str]:
             "  Install gcc or clang, or set CC to the command that runs your compiler."
         )
     return command + flags
+
+
+def _words(text: str) -> list[str]:
+    """Split as a shell would, but keep a Windows path whole: its spaces, and its backslashes."""
+    if text and shutil.which(text):
+        return [text]
+    lexer = shlex.shlex(text, posix=True)
+    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", "" if sys.platform == "win32" else "\\"
+    return list(lexer)
 
 
 class CompiledC:
@@ -67,10 +78,10 @@ class CompiledC:
         driver.write_text(c.driver(plan), encoding="utf-8")
         self._driver = self._link("driver.exe", driver)
 
-    def __call__(self, table: Table) -> list[Answer]:
+    def __call__(self, calls: Calls, is_stepped: bool) -> Iterable[Answer]:
         plan, rows, answers = self._plan, self._scratch / "rows", self._scratch / "answers"
-        c.input_words(plan, table).tofile(rows)
-        self._run(self._driver, rows, answers, check=True)
+        c.input_words(plan, _with_markers(calls)).tofile(rows)
+        self._run(self._driver, rows, answers, "step" if is_stepped else "classify", check=True)
         labels = {plan.undecided.value: None} | {each.value: label for label, each in plan.classes.items()}
         names = {plan.no_input.value: None} | {each.constant.value: each.column.name for each in plan.inputs}
         return [
@@ -100,7 +111,7 @@ class CompiledC:
             raise BrokenExport("\n".join(["it does not compile.", *said]))
         return path
 
-    def _run(self, *command: Path, check: bool) -> int:
+    def _run(self, *command: Path | str, check: bool) -> int:
         try:
             status = subprocess.run(command, capture_output=True, timeout=_SECONDS_TO_RUN).returncode
         except OSError as error:
@@ -117,11 +128,31 @@ class LoadedPython:
 
     def __init__(self, path: Path) -> None:
         with _errors_as_broken():
-            self._classify = runpy.run_path(str(path))["classify"]
+            self._module = runpy.run_path(str(path))
 
-    def __call__(self, table: Table) -> list[Answer]:
+    def __call__(self, calls: Calls, is_stepped: bool) -> Iterable[Answer]:
+        module, rows = self._module, readings(calls.table)
         with _errors_as_broken():
-            return [(label, rule, failed) for label, rule, failed in map(self._classify, readings(table))]
+            if is_stepped and calls.elapsed_ms is not None:
+                results = map(module["Monitor"]().step, rows, calls.elapsed_ms.tolist())
+            else:
+                results = map(module["classify"], rows)
+                results = map(module["Debounce"]().update, results) if is_stepped else results
+            return [(label, rule, failed) for label, rule, failed in results]
+
+
+def _with_markers(calls: Calls) -> Calls:
+    """Put back the numbers that the reader took for failed readings, since a controller will see them."""
+    table = calls.table
+    if table.cells is None:
+        return calls
+    values = [
+        own
+        if cells.numbers is None or isinstance(column, CategoricalColumn)
+        else np.where(np.isnan(own), narrowed(cells.numbers), own)
+        for column, own, cells in zip(table.schema.columns, table.values, table.cells, strict=True)
+    ]
+    return calls._replace(table=replace(table, values=tuple(values)))
 
 
 @contextmanager
@@ -132,14 +163,24 @@ def _errors_as_broken() -> Iterator[None]:
         raise BrokenExport(f"it raised {type(error).__name__}: {printable(error)[:200]}") from error
 
 
-def readings(table: Table) -> Iterator[dict[str, float | str | None]]:
-    """Give each row as a mapping, with categories by name and None for a failed one."""
-    columns: list[list[float | str | None]] = []
-    for column, values in zip(table.schema.columns, table.values, strict=True):
-        if isinstance(column, CategoricalColumn):
-            names = [*column.categories, None]
-            columns.append([names[code] for code in np.nan_to_num(values, nan=-1).astype(int).tolist()])
-        else:
-            columns.append(values.tolist())
-    for row in range(table.n_rows):
-        yield {name: column[row] for name, column in zip(table.schema.positions, columns, strict=True)}
+def readings(table: Table) -> Iterator[dict[str, object]]:
+    """Give each row as a mapping: its raw cells if the table has kept them, or else numbers and names."""
+    for start in range(0, table.n_rows, _ROWS_AT_ONCE):
+        part = table.take(np.arange(start, min(start + _ROWS_AT_ONCE, table.n_rows)))
+        columns: list[list[Any]] = []
+        for index, (column, values) in enumerate(zip(part.schema.columns, part.values, strict=True)):
+            if part.cells is not None:
+                cells = part.cells[index]
+                numbers = cells.filled_numbers()
+                columns.append(
+                    np.where(
+                        np.isnan(numbers), cells.spread(cells.texts, None), numbers.astype(object)
+                    ).tolist()
+                )
+            elif isinstance(column, CategoricalColumn):
+                names = [*column.categories, None]
+                columns.append([names[code] for code in np.nan_to_num(values, nan=-1).astype(int).tolist()])
+            else:
+                columns.append(values.tolist())
+        for row in range(part.n_rows):
+            yield {name: column[row] for name, column in zip(part.schema.positions, columns, strict=True)}

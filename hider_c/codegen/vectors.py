@@ -4,18 +4,20 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import islice
 from math import inf, nan
+from typing import Any
 
 import numpy as np
 
 from hider_c.codegen.witness import Box, Point, Search, nearest, set_bits
-from hider_c.data.schema import CategoricalColumn, Column
-from hider_c.data.table import Table
 from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import Condition
+from hider_c.table.schema import CategoricalColumn, Column, NumericColumn
+from hider_c.table.table import Table, Values
 
 # Showing that earlier rules hide an edge can take very long, so all searches share this many moves.
 _MOVES = 300_000
 _CATEGORIES_PER_TEST = 8
+_ROWS_TRIED = 1000
 
 _Vector = tuple[Point, int, float]
 """A point, and the exact value that one of its inputs takes."""
@@ -26,15 +28,23 @@ class _Axis:
 
     def __init__(self, column: Column, conditions: list[Condition]) -> None:
         self.values: list[float]
+        self.start = 0
         if isinstance(column, CategoricalColumn):
             self.codes = {name: code for code, name in enumerate(column.categories)}
             self.values = [*map(float, self.codes.values()), nan]
             self.extremes = self.values
         else:
-            assert column.valid_range is not None
-            low, self.high = map(_exact, column.valid_range)
-            cuts = sorted({_exact(bound) for each in conditions for bound in _bounds(each)})
+            low, self.high = map(_exact, column.good_range)
+            usual = [_exact(end) for end in column.usual_range]
+            # The ends of normal running part cells too, so that a search can start inside it and stay near.
+            cuts = sorted(
+                {_exact(bound) for test in conditions for bound in _bounds(test)}
+                | {usual[0], _step(usual[1], inf)}
+            )
             self.values = [low, *(cut for cut in cuts if low < cut <= self.high), nan]
+            self.start = min(
+                bisect_left(self.values, usual[0], hi=len(self.values) - 1), len(self.values) - 2
+            )
             self.extremes = [nan, -inf, inf, _step(low, -inf), low, self.high, _step(self.high, inf)]
             self.extremes += [-0.0] * (0 in (low, self.high, *cuts))
         self.failed = len(self.values) - 1
@@ -65,26 +75,55 @@ def edge_vectors(rules: RuleList) -> Table:
     for position, axis in enumerate(probe.axes):
         rows[:, position] = np.take(axis.values, cells[:, position])
     rows[np.arange(len(rows)), positions] = values
+    if not rules.inputs.signals:
+        rows = np.concatenate([rows, *_telling_rows(rules, rows)])
     firsts = np.unique(rows.view(f"V{4 * len(columns)}"), return_index=True)[1]
     return Table(rules.inputs, tuple(rows[np.sort(firsts)].T), len(firsts))
+
+
+def _telling_rows(rules: RuleList, rows: Values) -> Iterator[Values]:
+    """Try each marker and each end of a range, in a row where that reading changes the answer."""
+    columns = rules.inputs.columns
+    usual = np.array([getattr(column, "usual_range", (-inf, inf)) for column in columns], dtype=np.float32)
+    clipped = np.clip(rows[:: len(rows) // _ROWS_TRIED + 1], *usual.T)
+
+    def answers(position: int, value: float) -> Any:
+        tried = list(clipped.T)
+        tried[position] = np.full(len(clipped), value, dtype=np.float32)
+        return np.column_stack(rules.matching.decide(tried, len(clipped), {}, guess=False))
+
+    for position, column in enumerate(columns):
+        if isinstance(column, NumericColumn):
+            low, high = map(_exact, column.usual_range)
+            pairs = [(low, _step(low, -inf)), (high, _step(high, inf))] * (column.normal_range is not None)
+            for pair in [*pairs, *((_exact(marker), _step(marker, inf)) for marker in column.markers)]:
+                differs = (answers(position, pair[0]) != answers(position, pair[1])).any(axis=1)
+                # Markers are many, and one row shows each.
+                found = np.repeat(clipped[differs.argmax()][None], 1 + (pair in pairs), axis=0)
+                found[:, position] = pair[: len(found)]
+                yield found
 
 
 class _Probe:
     def __init__(self, rules: RuleList) -> None:
         positions = rules.inputs.positions
-        self.tests = [{positions[each.column]: each for each in rule.conditions} for rule in rules.rules]
+        # Conditions on signals are left to the sequences.
+        self.tests = [
+            {positions[test.column]: test for test in rule.conditions if test.column in positions}
+            for rule in rules.rules
+        ]
         by_input: list[list[Condition]] = [[] for _ in positions]
         for tests in self.tests:
             for position, condition in tests.items():
                 by_input[position].append(condition)
         self.axes = [_Axis(*each) for each in zip(rules.inputs.columns, by_input, strict=True)]
         self.boxes = [{at: self.axes[at].cells(each) for at, each in tests.items()} for tests in self.tests]
-        patience = max(_MOVES // (3 * sum(map(len, by_input))), 2)
+        patience = max(_MOVES // (3 * sum(map(len, by_input)) or 1), 2)
         self.search = Search([axis.failed for axis in self.axes], self.boxes, patience)
         self.shown: set[tuple[int, float]] = set()
 
     def vectors(self) -> Iterator[_Vector]:
-        point = [0] * len(self.axes)
+        point = [axis.start for axis in self.axes]
         unseen = set(range(len(self.axes)))
         for rule, box in enumerate(self.boxes):
             # A rule that nothing reaches still gets its rows: they show that it stays hidden.

@@ -12,9 +12,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
-from hider_c.data.frames import is_frame, table_from
-from hider_c.data.table import Table
 from hider_c.errors import InputError
+from hider_c.table.frames import is_frame, table_from
+from hider_c.table.table import Table
 
 
 class TableEstimator(BaseEstimator):  # type: ignore[misc]

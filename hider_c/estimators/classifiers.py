@@ -2,40 +2,47 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state
 
 from hider_c.errors import quoted
 from hider_c.estimators.base import TableEstimator
-from hider_c.learn.options import ClassWeight, Learner, Options, Preset, Selection
+from hider_c.learn.options import ClassWeight, Options, Preset, Selection
 from hider_c.learn.training import classes_without_rule, train
+from hider_c.table.schema import Label
+from hider_c.table.target import find_class
 
 _DEFAULTS = Options()
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class _RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
-    _learner: ClassVar[Learner]
+    _learner: ClassVar[str]
 
     class_weight: ClassWeight = None
     categorical: Sequence[str | int] | None = None
+    normal: Label | None = None
     n_jobs: int | None = None
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn ``rules_`` from an array or a data frame with ``y``, or from a ``Table`` with a target."""
         settings = self.get_params()
-        del settings["categorical"], settings["n_jobs"]
+        del settings["categorical"], settings["normal"], settings["n_jobs"]
         seed = settings.pop("random_state", 0)
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
-        options = Options.checked(learner=self._learner, seed=seed, **settings)
+        options = Options.checked(learner=self._learner, seed=seed, signals="none", **settings)
         table, self.classes_ = self._training_table(X, y, sample_weight)
+        normal = table.schema.normal if self.normal is None else find_class(self.normal, table.schema.classes)
+        # Each row is judged alone, as scikit-learn expects, so the model gets no clock.
+        table = replace(table, schema=structs.replace(table.schema, normal=normal, clock=None))
         self.rules_ = train(table, options, n_jobs=self.n_jobs)
         self._rule_labels = self.classes_[self.rules_.rule_classes]
         if unanswered := classes_without_rule(self.rules_):
@@ -90,7 +97,10 @@ class HiderClassifier(_EvolvedClassifier):
     class_weight : "balanced" or dict, optional
         The cost of an error on each class.
     categorical : list of names or positions, optional
-        Columns of numbers that are codes. Text, boolean and category columns need not be listed.
+        Columns of numbers that are codes. Words, booleans and category columns need not be listed.
+    normal : class, optional
+        The class that ``rules_.decide`` gives only on normal readings. The default is one called normal, ok,
+        good or healthy, or else the commonest.
     random_state : int, RandomState or None
     n_jobs : int, optional
         Threads; all cores by default. The model does not depend on it.

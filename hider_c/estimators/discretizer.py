@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
-from hider_c.data.frames import select_inputs
-from hider_c.data.schema import NumericColumn
-from hider_c.data.table import Values
 from hider_c.estimators.base import TableEstimator
 from hider_c.learn.cuts import midpoints, usd_gaps
 from hider_c.learn.workers import Workers
+from hider_c.table.frames import select_inputs
+from hider_c.table.schema import NumericColumn
+from hider_c.table.table import Values
 
 
 class USDDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # type: ignore[misc]

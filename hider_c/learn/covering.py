@@ -1,12 +1,7 @@
-"""Sequential covering as published: HIDER with natural coding, and COGITO with hybrid coding."""
-
-import numpy as np
+"""Sequential covering as published, which is the paper preset."""
 
 from hider_c._core.evolve import Covering
-from hider_c._core.hybrid import Hybrid
 from hider_c._core.natural import Natural
-from hider_c._core.thresholds import round_between
-from hider_c.data.table import Values
 from hider_c.learn.cuts import usd_domains
 from hider_c.learn.draft import Draft, DraftRule, Progress
 from hider_c.learn.examples import Examples
@@ -15,40 +10,21 @@ from hider_c.learn.options import Options
 from hider_c.learn.workers import Workers
 
 POPULATION = 100
-GENERATIONS = {"hider": 100, "cogito": 300}
+GENERATIONS = 100
 _MAX_EMPTY_RULES = 5
 # Words of rows to evaluate between two looks at Ctrl-C.
 _WORDS_PER_CALL = 20_000_000
 
 
-def learn_by_covering(examples: Examples, options: Options, workers: Workers, progress: Progress) -> Draft:
+def learn_as_published(examples: Examples, options: Options, workers: Workers, progress: Progress) -> Draft:
     ees = build_index(examples, usd_domains(examples, workers), workers)
-    if options.learner == "hider":
-        return cover(Natural(ees), options, progress)
-    draft = cover(Hybrid(ees, options.evaluation == "scan"), options, progress)
-    ordered = np.sort(examples.values)
-    return [
-        DraftRule(
-            label,
-            [
-                (
-                    index,
-                    _rounded(at_least, ordered[index]),
-                    _rounded(below, ordered[index]),
-                    codes,
-                    or_missing,
-                )
-                for index, at_least, below, codes, or_missing in tests
-            ],
-        )
-        for label, tests in draft
-    ]
+    return cover(Natural(ees), options, GENERATIONS, progress)
 
 
-def cover(coding: Natural, options: Options, progress: Progress) -> Draft:
+def cover(coding: Natural, options: Options, usual_generations: int, progress: Progress) -> Draft:
     """Evolve a rule, remove the rows that it covers, and repeat until only ``fpe`` of them remain."""
     population = options.population or POPULATION
-    generations = GENERATIONS[options.learner] if options.generations is None else options.generations
+    generations = usual_generations if options.generations is None else options.generations
     per_call = max(1, _WORDS_PER_CALL // (population * coding.ees.n_words * coding.ees.n_attributes))
     search = Covering(
         coding,
@@ -80,11 +56,3 @@ def cover(coding: Natural, options: Options, progress: Progress) -> Draft:
         else:
             n_empty += 1
     return [*draft, DraftRule(search.default_class(), [])]
-
-
-def _rounded(bound: float | None, ordered: Values) -> float | None:
-    """Move a bound to a round number between the same two training values."""
-    if bound is None:
-        return None
-    above = np.searchsorted(ordered, np.float32(bound))
-    return round_between(ordered[above - 1], ordered[above])

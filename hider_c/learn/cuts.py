@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from hider_c._core.thresholds import round_between
 from hider_c._core.usd import usd
-from hider_c.data.table import Values
 from hider_c.learn.examples import Examples, fair_quota
 from hider_c.learn.index import Domains
 from hider_c.learn.workers import Workers
+from hider_c.table.table import Values
 
 # An interval's code, with one more for a missing value, must fit 16 bits.
 _MAX_USD_CUTS = 65_000

@@ -1,20 +1,18 @@
 """The training rows as learners see them: numbers only, without duplicates, in an order of their own."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from msgspec import structs
 from numpy.typing import NDArray
 
 from hider_c import limits
-from hider_c._core import rows as kernels
-from hider_c.data.schema import FLOAT32_MAX, CategoricalColumn, Column, NumericColumn, Schema, as_float32
-from hider_c.data.table import Table, Values, recode
 from hider_c.errors import InputError, quoted, suggestion
-from hider_c.learn.options import ClassWeight
+from hider_c.learn.inputs import Survey
+from hider_c.learn.options import ClassWeight, Options
 from hider_c.learn.workers import Workers
+from hider_c.table.schema import CategoricalColumn, Column, Schema
+from hider_c.table.table import Table, Values
 
 # Past this many distinct rows a learner sees a weighted sample, which keeps rare classes whole.
 MAX_EXAMPLES = 2**20
@@ -32,6 +30,10 @@ class Examples:
         For each attribute, its number of categories, or 0 for a number.
     weights
         How many rows each one stands for, times the weight of its class.
+    extra_bits
+        For each attribute, what it costs to name beyond a plain input.
+    row_worth
+        For each class, how much more evidence its rows are than the others'. Its rules are that much cheaper.
     """
 
     values: Values
@@ -39,6 +41,8 @@ class Examples:
     labels: NDArray[np.int32]
     weights: NDArray[np.float64]
     n_classes: int
+    extra_bits: NDArray[np.float64] | None = None
+    row_worth: NDArray[np.float64] | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -55,7 +59,6 @@ class Prepared:
     schema: Schema
     attributes: tuple[Column, ...]
     class_weights: tuple[float, ...] | None
-    fingerprint: str
 
 
 def weighted_rows(table: Table) -> Table:
@@ -69,66 +72,53 @@ def weighted_rows(table: Table) -> Table:
             raise InputError("sample weights must be finite, not negative, and less than 1e15 in all.")
         if not table.weights.all():
             table = table.take(np.flatnonzero(table.weights))
-    if table.weights is not None and (table.weights % 1).any():
-        # Whole weights count rows. Others only compare them, so their scale must not matter.
-        weights = table.weights / table.weights.max()
-        table = replace(table, weights=np.maximum(weights / np.sort(weights).mean(), 1e-30))
     if table.n_rows == 0:
         raise InputError("there is no row to learn from, or every sample weight is zero.")
-    return table
-
-
-def prepare(table: Table, class_weight: ClassWeight, workers: Workers) -> Prepared:
-    """Merge equal rows, and take each input's categories or range from the rows. All weights are above 0."""
-    labels = table.labels
-    assert labels is not None
-    n_classes = len(table.schema.classes)
-    if n_classes > limits.MAX_CLASSES:
+    if (n_classes := len(table.schema.classes)) > limits.MAX_CLASSES:
         raise InputError(f"the target has {n_classes:,} classes, and the limit is {limits.MAX_CLASSES:,}.")
-    seen = [_seen_only(*pair) for pair in zip(table.schema.columns, table.values, strict=True)]
-    arrays = [values for _, values in seen]
-    valid = np.array([_valid_range(column) for column, _ in seen], dtype=np.float32).reshape(-1, 2)
+    if table.weights is None:
+        return table
+    # Weights have no scale. Whole multiples of the least count copies of rows. Others only compare them.
+    weights = np.maximum(table.weights / table.weights.max(), 1e-30)
+    copies = weights / weights.min()
+    if copies.max() < 1e9 and np.allclose(copies, np.rint(copies), rtol=1e-12, atol=0):
+        return replace(table, weights=np.rint(copies) if copies.max() > 1.5 else None)
+    return replace(table, weights=weights / np.sort(weights).mean())
 
-    extremes, hashes = _survey(arrays, valid, labels, workers)
-    lowest, highest = extremes.T.tolist()
-    columns = tuple(
-        _with_range(column, *ends) for (column, _), *ends in zip(seen, lowest, highest, strict=True)
-    )
-    rows, weights, fingerprint = _distinct_rows(hashes, table.weights)
-    del hashes
 
-    row_labels = labels[rows]
-    class_weights = weights_of_classes(
-        class_weight, table.schema, np.bincount(row_labels, weights, n_classes)
-    )
-    if class_weights is not None:
-        total = weights.sum()
-        weights *= class_weights[row_labels] / (class_weights.max() or 1)
-        if not weights.any():
-            raise InputError("class_weight gives every row a weight of zero.")
-        weights *= total / weights.sum()
+def prepare(found: Survey, options: Options, workers: Workers) -> Prepared:
+    """Give the learner the distinct rows, and the inputs that vary."""
+    schema, rows, labels = found.table.schema, found.rows, found.table.labels
+    assert labels is not None
+    weights, class_weights = class_weighted(found.weights, labels[rows], options.class_weight, schema)
     if len(rows) > MAX_EXAMPLES or not weights.all():
-        kept, weights = _sample(row_labels, weights)
+        kept, weights = _sample(labels[rows], weights)
         rows = rows[kept]
+    varying = np.flatnonzero(found.extremes[:, 0] < found.extremes[:, 1]).tolist()
+    attributes = tuple(schema.columns[index] for index in varying)
+    values = found.gather(varying, rows, workers)
+    examples = Examples(values, n_categories_of(attributes), labels[rows], weights, len(schema.classes))
+    return Prepared(examples, schema, attributes, class_weights)
 
-    varying = [index for index in range(len(columns)) if lowest[index] < highest[index]]
-    arrays, valid = [arrays[index] for index in varying], valid[varying]
-    values = np.empty((len(varying), len(rows)), dtype=np.float32)
-    workers.split(
-        lambda part: kernels.gather(arrays, table.n_rows, valid, rows[part], values[:, part]),
-        len(rows),
-        values.size,
+
+def class_weighted(
+    weights: NDArray[np.float64], labels: NDArray[np.int32], class_weight: ClassWeight, schema: Schema
+) -> tuple[NDArray[np.float64], tuple[float, ...] | None]:
+    """Return the rows' weights times those of their classes, with the same total, and the classes' own."""
+    class_weights = weights_of_classes(
+        class_weight, schema, np.bincount(labels, weights, len(schema.classes))
     )
-    attributes = tuple(columns[index] for index in varying)
-    n_categories = tuple(
-        len(each.categories) if isinstance(each, CategoricalColumn) else 0 for each in attributes
-    )
-    return Prepared(
-        Examples(values, n_categories, labels[rows], weights, n_classes),
-        structs.replace(table.schema, columns=columns),
-        attributes,
-        None if class_weights is None else tuple(class_weights.tolist()),
-        fingerprint,
+    if class_weights is None:
+        return weights, None
+    weighted = weights * (class_weights[labels] / (class_weights.max() or 1))
+    if not weighted.any():
+        raise InputError("class_weight gives every row a weight of zero.")
+    return weighted * (weights.sum() / weighted.sum()), tuple(class_weights.tolist())
+
+
+def n_categories_of(attributes: tuple[Column, ...]) -> tuple[int, ...]:
+    return tuple(
+        len(column.categories) if isinstance(column, CategoricalColumn) else 0 for column in attributes
     )
 
 
@@ -137,62 +127,6 @@ def fair_quota(sizes: NDArray[Any], total: int) -> int:
     ordered = np.sort(sizes)
     taken_before = np.cumsum(ordered) - ordered
     return int(((total - taken_before) // np.arange(len(ordered), 0, -1)).max())
-
-
-def _seen_only(column: Column, values: Values) -> tuple[Column, Values]:
-    if isinstance(column, NumericColumn):
-        return column, values
-    counts = np.bincount(np.fmax(values + 1, 0).astype(np.intp), minlength=len(column.categories) + 1)
-    seen = tuple(sorted(column.categories[code] for code in np.flatnonzero(counts[1:])))
-    if seen == column.categories:
-        return column, values
-    return structs.replace(column, categories=seen), recode(values, column.categories, seen)
-
-
-def _valid_range(column: Column) -> tuple[float, float]:
-    given = column.valid_range if isinstance(column, NumericColumn) else None
-    low, high = given or (-FLOAT32_MAX, FLOAT32_MAX)
-    return max(low, -FLOAT32_MAX), min(high, FLOAT32_MAX)
-
-
-def _with_range(column: Column, lowest: float, highest: float) -> Column:
-    """Give a number the user's valid range, or else its training range widened by its span each way."""
-    if isinstance(column, CategoricalColumn):
-        return column
-    if column.valid_range is None and lowest <= highest:
-        lowest, highest = as_float32(lowest), as_float32(highest)
-        column = structs.replace(column, valid_range=(2 * lowest - highest, 2 * highest - lowest))
-    return structs.replace(column, valid_range=_valid_range(column))
-
-
-def _survey(
-    arrays: list[Values], valid: Values, labels: NDArray[np.int32], workers: Workers
-) -> tuple[Values, NDArray[np.uint64]]:
-    """Return each column's lowest and highest valid value, and each row's hash."""
-    hashes = np.empty(len(labels), dtype=np.uint64)
-    parts = workers.split(
-        lambda part: kernels.survey([each[part] for each in arrays], valid, labels[part], hashes[part]),
-        len(labels),
-        len(labels) * len(arrays),
-    )
-    return np.column_stack([np.min(parts, axis=0)[:, 0], np.max(parts, axis=0)[:, 1]]), hashes
-
-
-def _distinct_rows(
-    hashes: NDArray[np.uint64], weights: NDArray[np.float64] | None
-) -> tuple[NDArray[np.intp], NDArray[np.float64], str]:
-    """Return one row for each hash, the weight of its copies, and a digest of both."""
-    # With weights, their order among copies is fixed too, as a float sum depends on it.
-    order = np.argsort(hashes) if weights is None else np.lexsort((weights, hashes))
-    hashes[:] = hashes[order]
-    starts = np.flatnonzero(np.concatenate([[True], hashes[1:] != hashes[:-1]]))
-    if weights is None:
-        totals = np.diff(starts, append=len(order)).astype(np.float64)
-    else:
-        totals = np.add.reduceat(weights[order], starts)
-    digest = hashlib.sha256(hashes[starts].astype("<u8", copy=False).data)
-    digest.update(totals.astype("<f8", copy=False).data)
-    return order[starts], totals, digest.hexdigest()
 
 
 def weights_of_classes(

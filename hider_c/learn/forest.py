@@ -1,4 +1,4 @@
-"""The random forest: a teacher for small tables, and a yardstick for rule lists."""
+"""The random forest: a teacher for small tables, and a baseline for rule lists."""
 
 import math
 from typing import NamedTuple
@@ -7,14 +7,16 @@ import numpy as np
 from msgspec import structs
 from numpy.typing import NDArray
 
-from hider_c.data.frames import select_inputs
-from hider_c.data.table import Table, Values
 from hider_c.learn.draft import Progress
 from hider_c.learn.examples import Examples, prepare, weighted_rows
-from hider_c.learn.trees import Nursery, Tree
+from hider_c.learn.inputs import survey
+from hider_c.learn.options import Options
+from hider_c.learn.trees import RankedExamples, Tree
 from hider_c.learn.workers import Workers
+from hider_c.table.frames import select_inputs
+from hider_c.table.table import Table, Values
 
-_YARDSTICK_TREES = 100
+_BASELINE_TREES = 100
 # Each tree draws this many rows for each one there is. Under 1, the forest's borders are smoother.
 _SAMPLE_SHARE = 0.65
 
@@ -40,7 +42,7 @@ class Forest(NamedTuple):
 def grow_forest(
     examples: Examples, n_trees: int, seed: int, workers: Workers, progress: Progress | None = None
 ) -> Forest:
-    nursery, n_rows = Nursery(examples), len(examples)
+    ranked, n_rows = RankedExamples(examples), len(examples)
     n_tried, total = round(math.sqrt(len(examples.values))), examples.weights.sum()
     n_draws = math.ceil(_SAMPLE_SHARE * np.clip(total, n_rows, 1e9))
 
@@ -49,7 +51,7 @@ def grow_forest(
         draws = random.multinomial(n_draws, examples.weights / total).astype(np.float64)
         if progress:
             progress(index / n_trees)
-        return nursery.grow(draws, n_tried=n_tried, seed=random.integers(2**63)), draws == 0
+        return ranked.grow(draws, n_tried=n_tried, seed=random.integers(2**63)), draws == 0
 
     grown = workers.map(grow, range(n_trees), 8 * n_trees * n_rows * n_tried)
     votes = np.zeros((n_rows, examples.n_classes), dtype=np.float32)
@@ -62,14 +64,12 @@ def grow_forest(
     return Forest([tree for tree, _ in grown], examples.weights[wrong].sum() / total)
 
 
-def forest_predict(
-    train: Table, test: Table, *, seed: int = 0, n_jobs: int | None = None
-) -> NDArray[np.intp]:
+def forest_predict(train: Table, test: Table, seed: int = 0, n_jobs: int | None = None) -> NDArray[np.intp]:
     """Grow a forest on one table, and return the index of its class for each row of another."""
     with Workers(n_jobs) as workers:
-        prepared = prepare(weighted_rows(train), None, workers)
+        prepared = prepare(survey(weighted_rows(train), workers), Options(), workers)
         inputs = structs.replace(prepared.schema, columns=prepared.attributes)
         values = np.array(select_inputs(test, inputs, inputs)[0], dtype=np.float32).reshape(-1, test.n_rows)
-        forest = grow_forest(prepared.examples, _YARDSTICK_TREES, seed, workers)
+        forest = grow_forest(prepared.examples, _BASELINE_TREES, seed, workers)
         classes: NDArray[np.intp] = forest.votes(values, workers).argmax(axis=1)
         return classes

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hider_c._core.ees import Ees
-from hider_c.data.table import Values
 from hider_c.learn.examples import Examples
 from hider_c.learn.workers import Workers
+from hider_c.table.table import Values
 
 Domains = list[Values | int]
 

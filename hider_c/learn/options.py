@@ -4,28 +4,44 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
-from msgspec import Meta
+from msgspec import Meta, structs
 
-from hider_c.data.schema import Label, Record
 from hider_c.errors import InputError, printable
+from hider_c.learn.registry import LEARNERS, RULE_LEARNERS, Learner
+from hider_c.table.schema import Label, Record
 
-Learner = Literal["hider", "cogito", "c45", "id3", "c45-rules"]
 Preset = Literal["default", "paper"]
 Selection = Literal["roulette", "tournament"]
 ClassWeight = Literal["balanced"] | dict[Label, float] | None
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 
+_OF_DEFAULT_PRESET = ("effort", "simplicity")
+_OF_PAPER_PRESET = (
+    "population",
+    "generations",
+    "copy_share",
+    "mutation",
+    "extreme_mutation",
+    "fpe",
+    "penalty",
+    "error_coefficient",
+    "selection",
+    "evaluation",
+)
+
 
 class Options(Record, frozen=True):
     """How to learn. The Python interface's page in the manual describes each setting."""
 
-    learner: Learner = "hider"
+    learner: str = "hider"
     preset: Preset = "default"
     seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
     max_rules: Annotated[int, Meta(ge=1, le=10**9)] | None = None
     max_conditions: Annotated[int, Meta(ge=0, le=10**9)] | None = None
     class_weight: Any = None
+    signals: Literal["auto", "none"] = "auto"
+    derive: tuple[str, ...] = ()
 
     # The default preset.
     effort: Annotated[float, Meta(gt=0, le=1000)] = 1.0
@@ -44,10 +60,46 @@ class Options(Record, frozen=True):
     evaluation: Literal["ees", "scan"] = "ees"
 
     def __post_init__(self) -> None:
-        if self.learner not in ("hider", "cogito") and (self.max_rules, self.max_conditions) != (None, None):
+        if self.learner not in RULE_LEARNERS:
+            raise InputError(f"learner must be one of {', '.join(RULE_LEARNERS)}")
+        if not self.registered.keeps_limits and (self.max_rules, self.max_conditions) != (None, None):
             raise InputError(
                 f"{self.learner} cannot keep to max_rules or max_conditions; hider and cogito can"
             )
+
+    @property
+    def registered(self) -> Learner:
+        return LEARNERS["hider-paper" if (self.learner, self.preset) == ("hider", "paper") else self.learner]
+
+    @property
+    def is_default_preset(self) -> bool:
+        return self.registered is LEARNERS["hider"]
+
+    def recorded(self) -> dict[str, Any]:
+        """Give the settings as a model file has them. Class weights and signals have their own fields."""
+        return {
+            name: value
+            for name, value in structs.asdict(self).items()
+            if name not in ("class_weight", "derive")
+        }
+
+    @classmethod
+    def of_flags(cls, **settings: object) -> "Options":
+        """Build options from the flags that were given. One that would have no effect is an error."""
+        for name, value in settings.items():
+            try:
+                cls.checked(**{name: value})
+            except InputError as error:
+                raise InputError(f"{_flag(name)}: {error}\n  See: hider train --help") from error
+        options = cls.checked(**settings)
+        is_published = options.registered.keeps_limits and not options.is_default_preset
+        for names, applies, learners in (
+            (_OF_DEFAULT_PRESET, options.is_default_preset, "HIDER's default preset"),
+            (_OF_PAPER_PRESET, is_published, "--preset paper and --learner cogito"),
+        ):
+            if not applies and (idle := [name for name in names if name in settings]):
+                raise InputError(f"{_flag(idle[0])} only has a meaning for {learners}. Leave it out.")
+        return options
 
     @classmethod
     def checked(cls, **settings: object) -> "Options":
@@ -55,6 +107,8 @@ class Options(Record, frozen=True):
         plain = {
             name: each.item() if isinstance(each, np.generic) else each for name, each in settings.items()
         }
+        if isinstance(derive := plain.get("derive", ()), str | None):
+            plain["derive"] = () if derive is None else (derive,)
         try:
             options = msgspec.convert(plain, cls)
         except msgspec.ValidationError as error:
@@ -70,3 +124,7 @@ class Options(Record, frozen=True):
         raise InputError(
             'bad option: class_weight must be "balanced", or a weight from 0 to 1e100 for each class.'
         )
+
+
+def _flag(field: str) -> str:
+    return "--" + field.replace("_", "-")

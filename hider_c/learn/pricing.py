@@ -13,20 +13,22 @@ from hider_c.learn.index import Domains
 _LEAST_SHARE_PER_BIT = 3e-6
 
 
-def bits_per_test(domains: Domains) -> NDArray[np.float64]:
+def bits_per_test(domains: Domains, extra_bits: NDArray[np.float64] | None = None) -> NDArray[np.float64]:
     """Return the bits that it takes to name a test on each attribute: its side, attribute and value."""
     # Neighbouring cuts make nearly the same test, so only half of a cut's bits count.
     values = [
         math.log2(max(1, each - 1)) if isinstance(each, int) else math.log2(max(1, len(each) - 2)) / 2
         for each in domains
     ]
-    return np.array([1 + math.log2(len(domains)) + each for each in values])
+    bits = np.array([1 + math.log2(len(domains)) + value for value in values])
+    return bits if extra_bits is None else bits + extra_bits
 
 
-class Tariff:
+class BitPrices:
     """The rows that each bit of a rule must put right, for a table with these class totals."""
 
-    def __init__(self, class_totals: NDArray[Any]) -> None:
+    def __init__(self, class_totals: NDArray[Any], row_worth: NDArray[np.float64] | None = None) -> None:
+        self._row_worth = 1 if row_worth is None else row_worth
         self._n_rows, self._n_classes = float(class_totals.sum()), int(np.count_nonzero(class_totals))
         self._chance_error = 1 - float(class_totals.max()) / self._n_rows + 1e-12
         # A missed row of a rare class is more of a surprise, and so its rules come cheaper.
@@ -48,5 +50,7 @@ class Tariff:
         odds = (self._n_classes - 1) ** (1 + 0.65 * skill) * max(1 - error, 1e-3) / error
         # At even odds no rule could ever pay, so they count as no closer to even than chance can explain.
         bits = max(math.log2(odds), min(3, 12 / math.sqrt(self._n_rows)))
-        prices: NDArray[np.float64] = np.maximum(scale / (bits + self._surprise), self._least)
+        prices: NDArray[np.float64] = (
+            np.maximum(scale / (bits + self._surprise), self._least) / self._row_worth
+        )
         return prices

@@ -16,7 +16,7 @@ from hider_c.learn.draft import Progress
 from hider_c.learn.examples import Examples
 from hider_c.learn.index import Domains, build_index
 from hider_c.learn.options import Options
-from hider_c.learn.pricing import Tariff, bits_per_test
+from hider_c.learn.pricing import BitPrices, bits_per_test
 from hider_c.learn.workers import Workers
 
 # Prices start high and fall in steps, so that the broad rules are in place before the narrow ones come.
@@ -69,12 +69,12 @@ class ListSearch:
     ) -> None:
         self.ees = build_index(examples, domains, workers)
         self._coding = Natural(self.ees)
-        self._pricing = Pricing(self._coding, bits_per_test(domains))
+        self._pricing = Pricing(self._coding, bits_per_test(domains, examples.extra_bits))
         self._list = Refiner(self._pricing, options.seed)
         self._finders = [Finder(self._pricing, 4 if stages.evolution else 0) for _ in range(workers.count)]
         self._options, self._stages, self._workers = options, stages, workers
         self._price_scale, self._unseen_error = price_scale, unseen_error
-        self._tariff = Tariff(examples.class_totals())
+        self._bit_prices = BitPrices(examples.class_totals(), examples.row_worth)
         self.total_weight = float(examples.weights.sum() * self.ees.unit)
         self._random = random.Random(options.seed)
         self._progress: Progress = lambda _: None
@@ -215,7 +215,7 @@ class ListSearch:
             # Training error alone falls with each rule, which would make the next one cheaper without end.
             error = self._list.errors / self.total_weight + self.price / self._factor / 2 + self._unseen_error
         self._factor = markup * self._options.simplicity
-        prices = self._tariff.rows_per_bit(error, self._price_scale * markup)
+        prices = self._bit_prices.rows_per_bit(error, self._price_scale * markup)
         # Whole numbers, so that the last digit of a logarithm cannot change the model.
         np.ceil(self.ees.unit * self._options.simplicity * prices, out=self._pricing.per_bit.base)
 

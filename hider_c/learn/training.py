@@ -6,19 +6,16 @@ import numpy as np
 from msgspec import structs
 
 from hider_c import __version__
-from hider_c.data.frames import select_inputs
-from hider_c.data.schema import CategoricalColumn, Label
-from hider_c.data.table import Table
-from hider_c.learn.c45 import learn_c45, learn_id3
-from hider_c.learn.c45_rules import learn_c45_rules
-from hider_c.learn.covering import learn_by_covering
 from hider_c.learn.draft import Draft, DraftRule, Progress, Test
-from hider_c.learn.examples import Examples, Prepared, prepare, weighted_rows
-from hider_c.learn.hider import learn_hider
+from hider_c.learn.examples import Prepared, prepare, weighted_rows
+from hider_c.learn.inputs import survey
+from hider_c.learn.logs import prepare_log
 from hider_c.learn.options import Options
 from hider_c.learn.workers import Workers
-from hider_c.model.rule_list import RuleList, build_matcher
+from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import Condition, Rule, Training, inputs_of
+from hider_c.table.schema import CategoricalColumn, Label
+from hider_c.table.table import Table
 
 
 def train(
@@ -28,12 +25,43 @@ def train(
     table = weighted_rows(table)
     # The caller may have told NumPy to raise on a harmless underflow.
     with Workers(n_jobs) as workers, np.errstate(under="ignore"):
-        prepared = prepare(table, options.class_weight, workers)
-        draft = _learn(prepared.examples, options, workers, progress or (lambda _: None))
-        rules = _counted(_named(draft, prepared), table, prepared, workers)
-    settings = {name: value for name, value in structs.asdict(options).items() if name != "class_weight"}
-    training = Training(__version__, table.n_rows, prepared.fingerprint, settings, prepared.class_weights)
-    return RuleList(prepared.schema, rules, training)
+        found = survey(table, workers)
+        is_log = table.schema.clock is not None and table.times is not None
+        prepared = (prepare_log if is_log or options.derive else prepare)(found, options, workers)
+        rules = _named(_learn(prepared, options, workers, progress or (lambda _: None)), prepared)
+        schema = structs.replace(prepared.schema, signals=inputs_of(rules, prepared.schema).signals)
+        training = Training(
+            __version__, table.n_rows, found.fingerprint, options.recorded(), prepared.class_weights
+        )
+        return counted(RuleList(schema, rules, training), found.table, workers)
+
+
+def counted(rules: RuleList, table: Table, workers: Workers) -> RuleList:
+    """Count the table's own rows, all of them, by the rule that answers each and its class."""
+    labels, n_classes = table.labels, len(rules.schema.classes)
+    assert labels is not None
+    if rules.inputs.signals:
+        cells = rules.guess_rules(table).astype(np.intp) * n_classes + labels
+    else:
+        arrays, cells = (
+            [table[name] for name in rules.inputs.positions],
+            np.empty(table.n_rows, dtype=np.intp),
+        )
+
+        def match(part: slice) -> None:
+            cells[part] = rules.matching.guess([array[part] for array in arrays], part.stop - part.start)
+            cells[part] *= n_classes
+            cells[part] += labels[part]
+
+        workers.split(match, table.n_rows, table.n_rows * rules.n_rules)
+    counts: list[list[Any]] = (
+        np.bincount(cells, table.weights, rules.n_rules * n_classes).reshape(-1, n_classes).tolist()
+    )
+    if table.weights is not None:
+        # Twelve digits, as the last few of a float sum depend on the order of the rows.
+        counts = [[float(f"{count:.12g}") for count in row] for row in counts]
+        counts = [[count if count % 1 else int(count) for count in row] for row in counts]
+    return rules.with_counts(counts)
 
 
 def classes_without_rule(rules: RuleList) -> list[Label]:
@@ -43,20 +71,14 @@ def classes_without_rule(rules: RuleList) -> list[Label]:
     return [rules.schema.classes[index] for index in np.flatnonzero(totals)]
 
 
-def _learn(examples: Examples, options: Options, workers: Workers, progress: Progress) -> Draft:
+def _learn(prepared: Prepared, options: Options, workers: Workers, progress: Progress) -> Draft:
+    examples = prepared.examples
     totals = examples.class_totals()
     has_no_room = options.max_rules == 1 or options.max_conditions == 0
     if has_no_room or not examples.n_categories or np.count_nonzero(totals) == 1:
         return [DraftRule(int(totals.argmax()), [])]
-    if options.learner == "id3":
-        return learn_id3(examples, progress)
-    if options.learner == "c45":
-        return learn_c45(examples, progress)
-    if options.learner == "c45-rules":
-        return learn_c45_rules(examples, progress)
-    if options.learner == "hider" and options.preset == "default":
-        return learn_hider(examples, options, workers, progress)
-    return learn_by_covering(examples, options, workers, progress)
+    draft: Draft = options.registered.load()(examples, options, workers, progress)
+    return draft
 
 
 def _named(draft: Draft, prepared: Prepared) -> tuple[Rule, ...]:
@@ -65,37 +87,8 @@ def _named(draft: Draft, prepared: Prepared) -> tuple[Rule, ...]:
         column = prepared.attributes[index]
         if isinstance(column, CategoricalColumn):
             return Condition(
-                column.name, None, None, tuple(column.categories[each] for each in codes or ()), or_missing
+                column.name, None, None, tuple(column.categories[code] for code in codes or ()), or_missing
             )
         return Condition(column.name, at_least, below, None, or_missing)
 
-    return tuple(
-        Rule(tuple(map(condition, tests)), prepared.schema.classes[label], ()) for label, tests in draft
-    )
-
-
-def _counted(rules: tuple[Rule, ...], table: Table, prepared: Prepared, workers: Workers) -> tuple[Rule, ...]:
-    """Count the table's own rows, all of them, by the rule that answers each and its class."""
-    labels, n_classes = table.labels, len(prepared.schema.classes)
-    assert labels is not None
-    inputs = inputs_of(rules, prepared.schema)
-    matcher = build_matcher(rules, inputs)
-    arrays, _ = select_inputs(table, prepared.schema, inputs)
-    cells = np.empty(table.n_rows, dtype=np.intp)
-
-    def match(part: slice) -> None:
-        cells[part] = matcher.guess([each[part] for each in arrays], part.stop - part.start)
-        cells[part] *= n_classes
-        cells[part] += labels[part]
-
-    workers.split(match, table.n_rows, table.n_rows * len(rules))
-    counts: list[list[Any]] = (
-        np.bincount(cells, table.weights, len(rules) * n_classes).reshape(-1, n_classes).tolist()
-    )
-    if table.weights is not None:
-        # Twelve digits, as the last few of a float sum depend on the order of the rows.
-        counts = [[float(f"{each:.12g}") for each in row] for row in counts]
-        counts = [[each if each % 1 else int(each) for each in row] for row in counts]
-    return tuple(
-        Rule(rule.conditions, rule.label, tuple(row)) for rule, row in zip(rules, counts, strict=True)
-    )
+    return tuple(Rule(tuple(map(condition, tests)), prepared.schema.classes[label]) for label, tests in draft)

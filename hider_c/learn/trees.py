@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from hider_c._core.tree import Grower
 from hider_c._core.votes import add_votes
-from hider_c.data.table import Values
 from hider_c.learn.cuts import midpoints
 from hider_c.learn.draft import Progress
 from hider_c.learn.examples import Examples
+from hider_c.table.table import Values
 
 # Cells to read between two looks at Ctrl-C.
 _CELLS_PER_CALL = 5_000_000
@@ -44,7 +44,7 @@ class Tree:
         return np.asarray(self.counts / self.counts.sum(axis=1, keepdims=True), dtype=np.float32)
 
 
-class Nursery:
+class RankedExamples:
     """Examples with each number replaced by its rank, ready to grow any number of trees."""
 
     def __init__(self, examples: Examples) -> None:

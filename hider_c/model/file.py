@@ -1,18 +1,24 @@
 """The model file: plain JSON with a format version."""
 
 import codecs
+import hashlib
 import json
+import re
 from collections import Counter
 
 import msgspec
 
 from hider_c import limits
-from hider_c.data.schema import Record, Schema
 from hider_c.errors import InputError, printable, quoted
-from hider_c.model.rules import Rule, Training
+from hider_c.model.migration import from_version_1
+from hider_c.model.rules import AlarmFilter, Rule, Training, inputs_of
+from hider_c.table.schema import Record, Schema
 
 FORMAT = "hider-c"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+# A list of numbers reads best on one line. No JSON string holds a line end, so this matches in none.
+_NUMBER_LIST = re.compile(rb"\[\n([-+\d.e,\s]++)\]")
 
 
 class _Heading(msgspec.Struct):
@@ -26,11 +32,20 @@ class ModelFile(Record, frozen=True):
     rules: tuple[Rule, ...]
     schema: Schema
     training: Training
+    alarm_filter: AlarmFilter | None = None
 
 
-def encode(schema: Schema, rules: tuple[Rule, ...], training: Training) -> bytes:
-    content = ModelFile(FORMAT, FORMAT_VERSION, rules, schema, training)
-    return msgspec.json.format(msgspec.json.encode(content), indent=2) + b"\n"
+def encode(
+    schema: Schema, rules: tuple[Rule, ...], training: Training, alarm_filter: AlarmFilter | None
+) -> bytes:
+    content = ModelFile(FORMAT, FORMAT_VERSION, rules, schema, training, alarm_filter)
+    spread = msgspec.json.format(msgspec.json.encode(content), indent=2)
+    return _NUMBER_LIST.sub(lambda found: b"[%s]" % b" ".join(found[1].split()), spread) + b"\n"
+
+
+def rules_sha256(schema: Schema, rules: tuple[Rule, ...], alarm_filter: AlarmFilter | None) -> str:
+    """Digest what decides the answers. Fields at their defaults are left out, so new ones change nothing."""
+    return hashlib.sha256(msgspec.json.encode([rules, inputs_of(rules, schema), alarm_filter])).hexdigest()
 
 
 def decode(content: bytes) -> ModelFile:
@@ -42,12 +57,16 @@ def decode(content: bytes) -> ModelFile:
         heading = msgspec.json.decode(content, type=_Heading)
         if heading.format != FORMAT:
             raise InputError(f'field format: expected "{FORMAT}", so this is not a model file.')
-        if heading.format_version != FORMAT_VERSION:
+        if heading.format_version not in (1, FORMAT_VERSION):
             raise InputError(
-                f"field format_version: this release reads version {FORMAT_VERSION}, not "
+                f"field format_version: this release reads versions up to {FORMAT_VERSION}, not "
                 f"{heading.format_version}.\n  If a newer release saved the file, upgrade hider-c."
             )
-        model = msgspec.json.decode(content, type=ModelFile)
+        if heading.format_version == 1:
+            schema, rules, training = from_version_1(content)
+            model = ModelFile(FORMAT, FORMAT_VERSION, rules, schema, training)
+        else:
+            model = msgspec.json.decode(content, type=ModelFile)
         json.loads(content, object_pairs_hook=_refuse_repeats)
     except (msgspec.DecodeError, json.JSONDecodeError, UnicodeError, RecursionError) as error:
         raise InputError(

@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 
 from hider_c import limits
-from hider_c._core.match import Matcher
-from hider_c.data.frames import select_inputs
-from hider_c.data.schema import CategoricalColumn, NumericColumn, Schema
 from hider_c.errors import InputError, printable
 from hider_c.files import StrPath, replacing
 from hider_c.model import checks, file, text
-from hider_c.model.rules import Rule, Training, inputs_of
+from hider_c.model.matching import Matches, Matching
+from hider_c.model.monitor import Monitor
+from hider_c.model.rules import AlarmFilter, Rule, Training, chosen_filter, inputs_of
+from hider_c.table.frames import is_frame, select_inputs
+from hider_c.table.schema import Schema
+from hider_c.table.table import Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,13 +37,6 @@ class Decisions(NamedTuple):
     failed_input: NDArray[np.object_]
 
 
-class Matches(NamedTuple):
-    """One entry a row: an index into ``rules``, and one into ``inputs.columns`` or -1 if none failed."""
-
-    rule: NDArray[np.int32]
-    failed_input: NDArray[np.int32]
-
-
 @dataclass(frozen=True, repr=False)
 class RuleList:
     """An if/else list. The first rule that matches gives the class, and the last rule matches any row.
@@ -49,11 +48,16 @@ class RuleList:
     schema: Schema
     rules: tuple[Rule, ...]
     training: Training
+    alarm_filter: AlarmFilter | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "schema", checks.checked_schema(self.schema))
         object.__setattr__(self, "rules", checks.checked_rules(self.rules, self.schema))
         checks.check_training(self.training, self.schema)
+        checks.check_filter(self.alarm_filter)
+        if self.training.rules_sha256 is None:
+            digest = file.rules_sha256(self.schema, self.rules, self.alarm_filter)
+            object.__setattr__(self, "training", structs.replace(self.training, rules_sha256=digest))
 
     @property
     def n_rules(self) -> int:
@@ -76,25 +80,48 @@ class RuleList:
         positions = {label: index for index, label in enumerate(self.schema.classes)}
         return np.array([positions[rule.label] for rule in self.rules], dtype=np.intp)
 
+    @cached_property
+    def normal_index(self) -> int:
+        """The index of the normal class, or -1."""
+        return -1 if self.schema.normal is None else self.schema.classes.index(self.schema.normal)
+
+    @cached_property
+    def is_edited(self) -> bool:
+        """Whether the model was changed after training, so that its counts and figures are another's."""
+        return self.training.rules_sha256 != file.rules_sha256(self.schema, self.rules, self.alarm_filter)
+
+    @cached_property
+    def matching(self) -> Matching:
+        return Matching(self.rules, self.inputs)
+
     def match(self, X: object, *, guess: bool = False) -> Matches:
         """Give what ``decide`` gives, as indexes."""
-        columns, n_rows = select_inputs(X, self.schema, self.inputs)
-        rule, failed_input = self._matcher.decide(columns, n_rows)
-        if guess and failed_input.max(initial=-1) >= 0:
-            rule = self._matcher.guess(columns, n_rows)
-        return Matches(rule, failed_input)
+        if (log := self._as_log(X, guess=False)) is not None:
+            return Monitor(self, self.alarm_filter if log.times is not None else None, guess=guess).match(log)
+        return Monitor(self, None, guess=guess).step(*select_inputs(X, self.schema, self.inputs), None)
 
     def guess_rules(self, X: object) -> NDArray[np.int32]:
         """Give the index of the rule that ``predict`` uses for each row."""
-        return self._matcher.guess(*select_inputs(X, self.schema, self.inputs))
+        if self.inputs.signals:
+            monitor, log = Monitor(self, None, guess=True), self._as_log(X, guess=True)
+            return (
+                monitor.step(*select_inputs(X, self.schema, self.inputs), None)
+                if log is None
+                else monitor.match(log)
+            ).rule
+        return self.matching.guess(*select_inputs(X, self.schema, self.inputs))
 
     def decide(self, X: object, *, guess: bool = False) -> Decisions:
         """Answer as the exports do: undecided where the deciding rule reads a failed input.
 
         With ``guess``, such a row gets the label and rule of ``predict``, and still names the input.
+        Rows with times get the answers of the step function.
         """
-        rule, failed_input = self.match(X, guess=guess)
-        label = self._labels.astype(object).take(rule)
+        return self.decisions(self.match(X, guess=guess), guess=guess)
+
+    def decisions(self, matches: Matches, *, guess: bool) -> Decisions:
+        rule, failed_input = matches
+        label = np.append(self._labels.astype(object), np.array([None])).take(rule)
         names = np.empty(len(rule), dtype=object)
         if (failed := np.flatnonzero(failed_input >= 0)).size:
             names[failed] = np.array(list(self.inputs.positions), dtype=object)[failed_input[failed]]
@@ -110,12 +137,31 @@ class RuleList:
         """Give the class shares of each row's rule, in the order of ``schema.classes``."""
         return self._shares.take(self.guess_rules(X), axis=0)
 
+    def filter_for(self, debounce: int | None, off_delay: int | None) -> AlarmFilter | None:
+        """Give the alarm filter with these delays. The model's own stands in for what is not given."""
+        return chosen_filter(debounce, off_delay, self.alarm_filter)
+
+    def with_counts(self, counts: Sequence[Sequence[float]]) -> RuleList:
+        """Return the list as training leaves it: with these counts, and not marked as edited."""
+        rules = tuple(
+            structs.replace(rule, counts=tuple(row)) for rule, row in zip(self.rules, counts, strict=True)
+        )
+        # Counts cannot make a list invalid, and checking it again would slow a small fit.
+        counted = object.__new__(RuleList)
+        digest = file.rules_sha256(self.schema, rules, self.alarm_filter)
+        training = structs.replace(self.training, rules_sha256=digest)
+        vars(counted).update(
+            schema=self.schema, rules=rules, training=training, alarm_filter=self.alarm_filter
+        )
+        return counted
+
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each rule: its conditions, its label and its training counts."""
         import pandas as pd
 
         tests = [[text.condition_text(each, self.schema) for each in rule.conditions] for rule in self.rules]
         counts = np.array([rule.counts for rule in self.rules])
+        counts = counts * np.nan if self.is_edited else counts
         columns = {
             "conditions": [" and ".join(each) for each in tests],
             "label": self._labels,
@@ -126,7 +172,12 @@ class RuleList:
 
     def to_json(self) -> bytes:
         """Return the content of the model file."""
-        return file.encode(self.schema, self.rules, self.training)
+        return file.encode(self.schema, self.rules, self.training, self.alarm_filter)
+
+    @property
+    def sha256(self) -> str:
+        """The hash of the model file as it is saved. Exports and the review sheet carry it."""
+        return hashlib.sha256(self.to_json()).hexdigest()
 
     def save(self, path: StrPath) -> None:
         """Write the model file. An earlier file stays whole until the new one is complete."""
@@ -137,7 +188,7 @@ class RuleList:
             stream.write(content)
 
     def __str__(self) -> str:
-        return text.list_text(self.rules, self.schema)
+        return text.list_text(self.rules, self.schema, is_edited=self.is_edited)
 
     def __repr__(self) -> str:
         return f"<RuleList for {self.schema.target!r}: {self.n_rules} rules, {self.n_conditions} conditions>"
@@ -179,41 +230,41 @@ class RuleList:
         shares: NDArray[np.float64] = weights / weights.sum(axis=1, keepdims=True)
         return shares
 
-    @cached_property
-    def _matcher(self) -> Matcher:
-        return build_matcher(self.rules, self.inputs)
+    def _as_log(self, X: object, *, guess: bool) -> Table | None:
+        """Return the rows as a table if their times bear on the answers."""
+        if self.schema.clock is None or (guess and not self.inputs.needs_times):
+            return None
+        if isinstance(X, Table):
+            return X
+        index, names = getattr(X, "index", None), list(map(str, getattr(X, "columns", ())))
+        time = self.schema.time or ""
+        is_dated = (
+            getattr(getattr(index, "dtype", None), "kind", "") in ("M", "m")
+            or getattr(index, "name", None) == time
+        )
+        if is_frame(X) and (
+            is_dated or time.split("+")[0] in names or time in names or self.inputs.needs_times
+        ):
+            from hider_c.readers.reading import read_table
 
-
-def build_matcher(rules: tuple[Rule, ...], inputs: Schema) -> Matcher:
-    """Lower rules to the numbers that the compiled matcher walks."""
-    ranges = [
-        each.valid_range if isinstance(each, NumericColumn) else len(each.categories)
-        for each in inputs.columns
-    ]
-    codes = {
-        each.name: {name: code for code, name in enumerate(each.categories)}
-        for each in inputs.columns
-        if isinstance(each, CategoricalColumn)
-    }
-    tests = [
-        [
-            (
-                inputs.positions[each.column],
-                each.at_least,
-                each.below,
-                None if each.one_of is None else [codes[each.column][name] for name in each.one_of],
-                each.or_missing,
-            )
-            for each in rule.conditions
-        ]
-        for rule in rules
-    ]
-    return Matcher(ranges, tests)
+            return read_table(X, schema=self.inputs) if len(X) else None  # type: ignore[arg-type]
+        return None
 
 
 def from_json(content: bytes) -> RuleList:
     model = file.decode(content)
-    return RuleList(model.schema, model.rules, model.training)
+    return RuleList(model.schema, model.rules, model.training, model.alarm_filter)
+
+
+def as_rules(given: object) -> RuleList:
+    """Take a rule list, or the path of a model file."""
+    if isinstance(given, str | os.PathLike):
+        return load(given)
+    if not isinstance(given, RuleList):
+        raise InputError(
+            "this takes a RuleList: pass a fitted classifier's rules_, a result's rules, or a path."
+        )
+    return given
 
 
 def load(path: StrPath) -> RuleList:

@@ -1,12 +1,12 @@
 """Conditions and rules. These records are also the fields of the model file."""
 
-from msgspec import Struct
-
-from hider_c.data.schema import CategoricalColumn, Label, Record, Schema
+from hider_c import limits
+from hider_c.errors import InputError, quoted
+from hider_c.table.schema import CategoricalColumn, Label, Record, Schema
 
 
 class Condition(Record, frozen=True):
-    """A test on one input: ``at_least <= x < below`` for a number, ``x in one_of`` for a category.
+    """A test on an input or a signal: ``at_least <= x < below`` for a number, ``x in one_of`` for a category.
 
     ``or_missing`` is the side that a guess takes for a missing value or an unseen category.
     """
@@ -30,31 +30,76 @@ class Condition(Record, frozen=True):
     def n_comparisons(self, schema: Schema) -> int:
         if self.one_of is not None:
             return len(self.shorter_side(schema)[1]) + self.or_missing
-        return (self.at_least is not None) + (self.below is not None) + self.or_missing
+        signal = schema.signal_names.get(self.column)
+        n_bounds = (self.at_least is not None) + (self.below is not None)
+        return n_bounds + self.or_missing + (signal is not None and signal.other is not None)
 
 
-class Rule(Struct, frozen=True, forbid_unknown_fields=True):
+class Rule(Record, frozen=True):
     """If every condition holds, the class is ``label``. The default rule has no condition.
 
     ``counts`` holds, for each class of the schema, the training rows that this rule answered. With
-    sample weights it holds their total weight.
+    sample weights it holds their total weight. A rule that ``is_pinned`` came from the user.
     """
 
     conditions: tuple[Condition, ...]
     label: Label
-    counts: tuple[int | float, ...]
+    counts: tuple[int | float, ...] = ()
+    is_pinned: bool = False
+
+
+class AlarmFilter(Record, frozen=True):
+    """How many samples it takes to leave the class that is shown for a fault, and for the normal class."""
+
+    debounce: int
+    off_delay: int
+
+
+def chosen_filter(
+    debounce: int | None, off_delay: int | None, usual: AlarmFilter | None
+) -> AlarmFilter | None:
+    """Check a user's delays. A debounce alone serves as the off-delay too."""
+    for name, delay in ("debounce", debounce), ("off_delay", off_delay):
+        if delay is not None and delay not in range(1, limits.MAX_DEBOUNCE + 1):
+            raise InputError(
+                f"{name} must be a whole number from 1 to {limits.MAX_DEBOUNCE:,}, not {quoted(delay)}."
+            )
+    if debounce is not None:
+        return AlarmFilter(int(debounce), int(off_delay or debounce))
+    return usual if off_delay is None else AlarmFilter(usual.debounce if usual else 1, int(off_delay))
 
 
 def inputs_of(rules: tuple[Rule, ...], schema: Schema) -> Schema:
-    """Return the schema with only the inputs that some rule reads."""
+    """Return the schema with only the inputs and signals that some rule reads."""
     return schema.only(each.column for rule in rules for each in rule.conditions)
 
 
+class Validated(Record, frozen=True):
+    """How the way of training did on held-out rows. The error counts undecided rows as guessed."""
+
+    method: str
+    n_folds: int
+    has_skill: bool
+    error: float
+    balanced_error: float
+    baseline_error: float
+    n_episodes: int | None = None
+    n_detected: int | None = None
+    false_alarms_per_day: float | None = None
+    debounce: int | None = None
+
+
 class Training(Record, frozen=True):
-    """Where a model came from. ``class_weights`` is in the order of the schema's classes."""
+    """Where a model came from. ``class_weights`` is in the order of the schema's classes.
+
+    ``rules_sha256`` is a digest of all that decides an answer, as training left it. An edit shows against it.
+    """
 
     hider_version: str
     n_rows: int
     data_sha256: str
     options: dict[str, str | bool | int | float | None]
     class_weights: tuple[float, ...] | None = None
+    validation: Validated | None = None
+    rules_sha256: str | None = None
+    version_1_sha256: str | None = None

@@ -1,8 +1,10 @@
 """Rules as people read them."""
 
-from hider_c.data.schema import NumericColumn, Schema, number_text
 from hider_c.errors import printable
 from hider_c.model.rules import Condition, Rule
+from hider_c.table.schema import NumericColumn, Schema, number_text
+
+EDITED = "Edited by hand. The counts and figures of training no longer apply, and are left out."
 
 
 def condition_text(condition: Condition, schema: Schema) -> str:
@@ -31,17 +33,20 @@ def counts_text(rule: Rule, schema: Schema) -> str:
     return " of ".join(f"{count:,.2f}".rstrip("0").rstrip(".") for count in (right, answered))
 
 
-def answer_text(rule: Rule, schema: Schema) -> str:
-    return f"{printable(schema.target)} = {printable(rule.label)}  [right on {counts_text(rule, schema)}]"
+def answer_text(rule: Rule, schema: Schema, *, is_edited: bool = False) -> str:
+    notes = ["pinned"] * rule.is_pinned + ([] if is_edited else [f"right on {counts_text(rule, schema)}"])
+    return f"{printable(schema.target)} = {printable(rule.label)}" + (
+        f"  [{'; '.join(notes)}]" if notes else ""
+    )
 
 
-def list_text(rules: tuple[Rule, ...], schema: Schema) -> str:
+def list_text(rules: tuple[Rule, ...], schema: Schema, *, is_edited: bool = False) -> str:
     width = len(str(len(rules)))
-    lines = []
+    lines = [f"# {EDITED}"] * is_edited
     for number, rule in enumerate(rules, start=1):
-        answer = answer_text(rule, schema)
+        answer = answer_text(rule, schema, is_edited=is_edited)
         if rule.conditions:
-            tests = " and ".join(condition_text(each, schema) for each in rule.conditions)
+            tests = " and ".join(condition_text(condition, schema) for condition in rule.conditions)
             lines.append(f"{number:>{width}}. {'if' if number == 1 else 'else if'} {tests}")
             lines.append(f"{'':>{width}}    then {answer}")
         else:

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from hider_c.data.schema import CategoricalColumn, Schema
 from hider_c.model.rules import Condition, Rule
 from hider_c.model.text import answer_text, condition_text
+from hider_c.table.schema import CategoricalColumn, Schema
 
 if TYPE_CHECKING:
     from hider_c.model.rule_list import RuleList
@@ -24,6 +24,8 @@ class _NotATreeError(Exception):
 
 def tree_text(rules: RuleList) -> str:
     """Print one branch a line, with the rule's number at each leaf. Any other list prints as a list."""
+    if rules.is_edited:
+        return str(rules)
     lines = []
     try:
         pending = [(0, branch) for branch in _branches(rules.rules, range(rules.n_rules), rules.schema)[::-1]]

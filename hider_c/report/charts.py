@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hider_c.assess.answers import Answers, Indexes, cross_count, run_starts
-from hider_c.data.schema import number_text
-from hider_c.data.table import Values
+from hider_c.assess.answers import Answers, cross_count
+from hider_c.learn.memory import run_starts
+from hider_c.table.schema import number_text
+from hider_c.table.table import Indexes, Values
 
 # Lengths across a chart are shares of this.
 WIDTH = 1000

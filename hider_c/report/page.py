@@ -8,18 +8,18 @@ import numpy as np
 from hider_c import __version__
 from hider_c.assess import text
 from hider_c.assess.answers import Answers, answer, cross_count, is_training_data
-from hider_c.assess.figures import AlarmOptions, evaluate, share
+from hider_c.assess.figures import evaluate, normal_of, share
 from hider_c.assess.sensors import dead_sensors
-from hider_c.codegen.plan import model_sha256
-from hider_c.data.frames import select_inputs
-from hider_c.data.schema import CategoricalColumn, Column, NumericColumn
-from hider_c.data.table import Table, Values
-from hider_c.errors import printable
+from hider_c.errors import counted, printable
 from hider_c.learn.options import Options
 from hider_c.model.rule_list import RuleList
+from hider_c.model.rules import AlarmFilter
 from hider_c.model.text import condition_text, counts_text
 from hider_c.rendering import render
 from hider_c.report import charts
+from hider_c.table.frames import select_inputs
+from hider_c.table.schema import CategoricalColumn, Column, NumericColumn
+from hider_c.table.table import Table, Values
 
 _MOST_CHARTED_CLASSES = text.MOST_CLASSES_IN_A_MATRIX
 _MOST_CHARTED_CATEGORIES = 8
@@ -71,11 +71,11 @@ def report_html(
     *,
     model_name: str = "model",
     data_name: str = "data",
-    alarm_options: AlarmOptions | None = None,
+    delays: AlarmFilter | None = None,
 ) -> str:
     """Review a model on a labelled table that was read with ``schema=rules.inputs``."""
-    answers, figures = answer(rules, table), evaluate(rules, table, alarm_options)
-    normal = answers.classes.index((alarm_options and alarm_options.normal) or figures.baseline.label)
+    answers, figures = answer(rules, table), evaluate(rules, table, delays)
+    normal = normal_of(answers, table, rules)
     counts = np.array([each.n_rows for each in figures.classes])
     counts[rules.rule_classes] += 1
     by_size = [
@@ -89,6 +89,7 @@ def report_html(
     return render(
         "report/page.html.jinja",
         text=text,
+        counted=counted,
         version=__version__,
         rules=rules,
         table=table,
@@ -96,7 +97,7 @@ def report_html(
         target=printable(rules.schema.target),
         model_name=printable(model_name),
         data_name=printable(data_name),
-        model_sha256=model_sha256(rules),
+        model_sha256=rules.sha256,
         data_sha256=printable(rules.training.data_sha256),
         baseline=printable(figures.baseline.label),
         origin=_origin(rules),
@@ -145,8 +146,7 @@ def _input(
     }
     distribution, shares, unit = None, {}, ""
     if isinstance(column, NumericColumn):
-        lowest, highest = np.array(column.valid_range, dtype=np.float32)
-        good, unit = (values >= lowest) & (values <= highest), printable(column.unit)
+        good, unit = column.is_good(values), printable(column.unit)
         bounds = {
             bound for each in tests.values() for bound in (each.at_least, each.below) if bound is not None
         }
@@ -189,8 +189,8 @@ def _origin(rules: RuleList) -> dict[str, str]:
         "Trained by": f"hider-c {training.hider_version}",
         "Settings": ", ".join(settings) + "; the others at their defaults",
         "Class weights": ", ".join(f"{label} = {weight:.3g}" for label, weight in weights) or "equal",
-        "Training data": f"{text.counted(training.n_rows, 'row')}, "
-        f"{text.counted(len(rules.schema.columns), 'input')}, "
+        "Training data": f"{counted(training.n_rows, 'row')}, "
+        f"{counted(len(rules.schema.columns), 'input')}, "
         f"of which the rules read {len(rules.inputs.columns)}",
     }
     return {name: printable(value) for name, value in origin.items()}

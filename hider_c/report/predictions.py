@@ -7,8 +7,11 @@ from functools import cache
 
 import numpy as np
 
-from hider_c.data.table import Table
+from hider_c.errors import counted, listed, quoted
+from hider_c.model.monitor import Monitor
 from hider_c.model.rule_list import RuleList
+from hider_c.model.rules import AlarmFilter
+from hider_c.table.table import Table
 
 # Control characters, line separators, and the marks that reverse the direction of text.
 _CONTROLS = "\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
@@ -31,8 +34,11 @@ def cell(value: object) -> str:
 class PredictionWriter:
     """Turns the pieces of one table into CSV text, and counts as it goes."""
 
-    def __init__(self, rules: RuleList, *, guess: bool = False) -> None:
+    def __init__(
+        self, rules: RuleList, alarm_filter: AlarmFilter | None = None, *, guess: bool = False
+    ) -> None:
         self.rules, self.guess = rules, guess
+        self._monitor = Monitor(rules, alarm_filter, guess=guess)
         self.n_rows = 0
         self._names = list(rules.inputs.positions)
         self._n_failed = np.zeros(len(self._names), dtype=np.int64)
@@ -41,9 +47,11 @@ class PredictionWriter:
 
     def text(self, piece: Table) -> str:
         """Give a line for each row, after the heading if this is the first piece."""
-        rule, failed_input = self.rules.match(piece, guess=self.guess)
+        rule, failed_input = self._monitor.match(piece)
         # Rows have few different answers, so each is written out once and then looked up.
-        lines = np.array([self._line(index, -1) for index in range(self.rules.n_rules)], dtype=object)[rule]
+        lines = np.array([self._line(index, -1) for index in (*range(self.rules.n_rules), -1)], dtype=object)[
+            rule
+        ]
         if (failed := np.flatnonzero(failed_input >= 0)).size:
             lines[failed] = list(map(self._line, rule[failed].tolist(), failed_input[failed].tolist()))
             self._n_failed += np.bincount(failed_input[failed], minlength=len(self._names))
@@ -53,18 +61,29 @@ class PredictionWriter:
             heading = f"{cell(piece.schema.time)},{heading}"
             answers, parts = parts, [","] * (3 * piece.n_rows)
             parts[0::3], parts[2::3] = _time_cells(piece.time_texts.tolist()), answers
+        if piece.files is not None:
+            # The file comes last, so that the other columns are where they are for one file.
+            heading = heading.replace("failed_input\n", "failed_input,file\n")
+            ends = np.array([f",{cell(path)}\n" for path in piece.paths], dtype=object)[piece.files]
+            parts = [line + end for line, end in zip("".join(parts).split("\n"), ends.tolist(), strict=False)]
         if self._has_heading:
             heading = ""
         self._has_heading = True
         self.n_rows += piece.n_rows
         return heading + "".join(parts)
 
-    def failures(self) -> Counter[str]:
-        """Count the rows so far whose answer needed each failed input."""
-        return +Counter(dict(zip(self._names, self._n_failed.tolist(), strict=True)))
+    def notices(self) -> list[str]:
+        """Say how many rows so far needed a failed input, and which."""
+        failures = +Counter(dict(zip(self._names, self._n_failed.tolist(), strict=True)))
+        causes = listed([f"{quoted(name)} ({count:,})" for name, count in failures.most_common()])
+        outcome = "guessed" if self.guess else "undecided"
+        return [
+            f"{failures.total():,} of {counted(self.n_rows, 'row')} are {outcome} "
+            f"for a failed input: {causes}."
+        ] * bool(failures)
 
     def _answer_line(self, rule: int, failed_input: int) -> str:
-        label = cell(self.rules.rules[rule].label) if self.guess or failed_input < 0 else ""
+        label = cell(self.rules.rules[rule].label) if rule >= 0 and (self.guess or failed_input < 0) else ""
         return f"{label},{rule + 1},{cell(self._names[failed_input]) if failed_input >= 0 else ''}\n"
 
 

@@ -6,14 +6,13 @@ import numpy as np
 import pytest
 from plant_logs import faults_at, log_of
 
+import hider_c
 from hider_c import InputError
-from hider_c.assess import fits
-from hider_c.assess.compare import LEARNERS, compare
-from hider_c.assess.validation import train_and_validate
-from hider_c.data.schema import CategoricalColumn, Schema
-from hider_c.estimators.yardsticks import YARDSTICKS
-from hider_c.learn.options import Options
+from hider_c.assess.compare import USUAL_LEARNERS, compare
+from hider_c.learn import fits
 from hider_c.learn.training import train
+from hider_c.rivals import sklearn_peers
+from hider_c.table.schema import CategoricalColumn, Schema
 
 
 @pytest.fixture(scope="module")
@@ -28,9 +27,9 @@ def table():
 
 
 def test_every_learner_beats_the_majority(table):
-    comparison = compare(table, yardsticks=YARDSTICKS, size_limits=[1], n_folds=3)
+    comparison = compare(table, [*USUAL_LEARNERS, "naive-bayes", "knn", "svm"], size_limits=[1], n_folds=3)
     *learners, majority = comparison.learners
-    assert [each.learner for each in learners] == [*LEARNERS, "naive-bayes", "knn", "svm"]
+    assert [each.learner for each in learners] == [*USUAL_LEARNERS, "naive-bayes", "knn", "svm"]
     assert max(each.error for each in learners) < 0.1
     assert majority.balanced_error == pytest.approx(2 / 3)
     assert [each.n_rules is None for each in learners] == [False] * 6 + [True] * 4
@@ -41,28 +40,30 @@ def test_every_learner_beats_the_majority(table):
 
 def test_the_folds_are_those_of_train(table):
     (result, _) = compare(table, ["c45"], seed=3).learners
-    validation = train_and_validate(table, Options(learner="c45", seed=3)).validation
+    validation = hider_c.train(table, learner="c45", seed=3).validation
     assert result.error == validation.figures.error_with_guesses
 
 
-def test_a_learner_sees_neither_held_out_times_nor_their_neighbours():
-    def spy(training, test):
+def test_a_learner_sees_neither_held_out_times_nor_their_neighbours(monkeypatch):
+    def spy(training, test, seed, n_jobs):
         gaps.append(np.abs(training.times[:, None] - test.times[[0, -1]]).min())
         return np.zeros(test.n_rows, dtype=int)
 
     gaps = []
-    comparison = compare(faults_at([500, 3000]), [], {"spy": spy})
+    monkeypatch.setattr(sklearn_peers, "nearest_neighbours", spy)
+    comparison = compare(faults_at([500, 3000]), ["knn"])
     assert comparison.method == "time blocks"
     assert gaps == [np.timedelta64(comparison.gap + 1, "m")] * 5
 
 
-def test_a_learner_that_refuses_does_not_stop_the_others(table):
-    def refuse(training, test):
+def test_a_learner_that_refuses_does_not_stop_the_others(table, monkeypatch):
+    def refuse(*arguments):
         raise InputError("too wide")
 
-    comparison = compare(table, ["c45"], {"fussy": refuse})
+    monkeypatch.setattr(sklearn_peers, "nearest_neighbours", refuse)
+    comparison = compare(table, ["c45", "knn"])
     assert [each.learner for each in comparison.learners] == ["c45", "majority"]
-    assert comparison.refusals == {"fussy": "too wide"}
+    assert comparison.refusals == {"knn": "too wide"}
 
 
 def test_only_hider_may_outlast_the_time_limit(table, monkeypatch):

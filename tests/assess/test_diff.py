@@ -3,8 +3,8 @@ from plant_logs import log_of
 from random_models import model_of, random_model
 
 from hider_c.assess.diff import Transition, row_changes, rule_changes, schema_changes
-from hider_c.data.schema import CategoricalColumn, NumericColumn
 from hider_c.model.rules import Condition
+from hider_c.table.schema import CategoricalColumn, NumericColumn
 
 COLUMNS = [NumericColumn(f"x{index}", "", (0, 9)) for index in range(4)]
 A, B, C, D = (([Condition(f"x{index}", at_least=5)], "abcd"[index]) for index in range(4))

@@ -1,4 +1,3 @@
-import runpy
 from dataclasses import replace
 
 import numpy as np
@@ -6,16 +5,14 @@ import pytest
 from plant_logs import faults_at, log_of
 from random_models import model_of
 
-from hider_c import export
+from hider_c import evaluate
 from hider_c.assess import text
-from hider_c.assess.alarms import debounced
-from hider_c.assess.answers import decide, is_training_data
-from hider_c.assess.figures import AlarmOptions, evaluate
+from hider_c.assess.answers import is_training_data
 from hider_c.assess.sensors import dead_sensors
-from hider_c.data.schema import NumericColumn
 from hider_c.learn.options import Options
 from hider_c.learn.training import train
 from hider_c.model.rules import Condition
+from hider_c.table.schema import NumericColumn
 
 COLUMNS = [NumericColumn(name, "", (0, 9)) for name in ("x0", "x1")]
 RULES = model_of(
@@ -26,7 +23,7 @@ RULES = model_of(
 def scored(truth, answers, **options):
     """Score a row for each letter. An answer of ? is a failed reading."""
     readings = [{"n": 0, "H": 1, "L": 2, "?": np.nan}[letter] for letter in answers]
-    return evaluate(RULES, log_of([readings], list(truth)), AlarmOptions(**options))
+    return evaluate(RULES, log_of([readings], list(truth)), **options)
 
 
 def test_figures_worked_by_hand():
@@ -73,17 +70,6 @@ def test_alarms_ignore_file_order_holes_in_the_log_and_rows_without_a_time():
     times[5] = np.datetime64("NaT", "m")
     alarms = evaluate(RULES, replace(table, times=times).take(np.array([4, 1, 5, 0, 3, 2]))).alarms[0]
     assert (alarms.n_false_alarms, alarms.days) == (1, pytest.approx(5 / 1440))
-
-
-@pytest.mark.parametrize("n_samples", [1, 2, 4])
-def test_debounce_is_that_of_the_export(n_samples, tmp_path):
-    rng = np.random.default_rng(n_samples)
-    readings = rng.choice([0, 1, 2, np.nan], 300).repeat(rng.integers(1, 6, 300))
-    module = runpy.run_path(str(export(RULES, "python", "plant", tmp_path, debounce=n_samples)[0]))
-    exported = module["Debounce"]()
-    expected = [exported.update(module["classify"]({"x0": each})).label for each in readings]
-    decisions = decide(RULES, log_of([readings], ["n"] * len(readings)), "HLn")
-    assert [[*"HLn", None][each] for each in debounced(decisions, n_samples)] == expected
 
 
 def test_dead_sensors():

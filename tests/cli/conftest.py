@@ -7,8 +7,8 @@ from plant_logs import faults_at
 from random_models import model_of
 
 from hider_c import cli, export
-from hider_c.data.schema import NumericColumn
 from hider_c.model.rules import Condition
+from hider_c.table.schema import NumericColumn
 
 
 class Outcome(NamedTuple):

@@ -7,8 +7,8 @@ import pytest
 from plant_logs import faults_at, random_blocks
 
 from hider_c import cli, load
-from hider_c.data.options import ReadOptions
 from hider_c.learn.options import Options
+from hider_c.readers.options import ReadOptions
 
 TRAIN = "train log.csv --target state --learner c45-rules"
 
@@ -38,8 +38,7 @@ def test_random_labels_get_no_skill_even_with_a_row_counter(hider):
     frame.assign(row=range(len(frame))).to_csv("random.csv")
     outcome = hider("train random.csv --target state --effort 0.2")
     assert "No skill" in outcome.out
-    assert "--simplicity 1" in outcome.err
-    assert load("model.json").n_rules == 1
+    assert "No skill" in hider("show model.json").out
     assert "row" not in load("model.json").schema.positions
 
 
@@ -77,8 +76,8 @@ def test_a_tree_prints_as_a_tree(hider):
     trained = hider("train log.csv --target state --learner c45").out
     tree = hider("show model.json").out
     assert re.match(r"x0 < .*normal.*\nx0 >= .*fault", tree)
-    assert tree in trained
-    assert hider("show model.json --rules").out == f"{load('model.json')}\n"
+    assert tree.partition("#")[0] in trained
+    assert hider("show model.json --rules").out.startswith(f"{load('model.json')}\n# Validated")
 
 
 def test_show_lists_the_inputs(hider):
@@ -160,17 +159,20 @@ def test_every_setting_has_a_flag(capsys):
     assert flags(Options.__struct_fields__) | reading <= set(help_of("train", capsys).split())
     assert reading <= set(help_of("compare", capsys).split())
     for command in ("predict", "evaluate", "verify", "report", "diff"):
-        assert reading - set(help_of(command, capsys).split()) == {
-            "--ignore",
-            "--categorical",
-            "--valid-range",
-        }
+        absent = {"--ignore", "--categorical", "--valid-range"}
+        absent |= (
+            set()
+            if command in ("evaluate", "report")
+            else {"--events", "--label-from", "--ahead", "--normal"}
+        )
+        assert reading - set(help_of(command, capsys).split()) == absent
 
 
 def test_the_manual_names_every_flag(capsys):
     docs = Path(__file__).parents[2] / "docs"
     manual = "".join(
-        (docs / page).read_text(encoding="utf-8") for page in ("command-line.md", "data-files.md")
+        (docs / page).read_text(encoding="utf-8")
+        for page in ("command-line.md", "data-files.md", "logs.md", "embedding.md")
     )
     for command in cli.COMMANDS:
         found = set(re.findall(r"--[a-z-]+\b", help_of(command, capsys))) - {"--output"}

@@ -82,14 +82,13 @@ def test_progress_shows_on_a_terminal_and_a_signal_leaves_the_earlier_model(numb
 def test_a_kill_while_predictions_are_written_leaves_the_earlier_ones():
     script = """
 import os, signal
-from hider_c import cli
-from hider_c.cli.commands import predict
+from hider_c import api, cli
 
-def dying(*arguments, read_pieces=predict.read_pieces, **options):
+def dying(*arguments, read_pieces=api.read_pieces, **options):
     yield from read_pieces(*arguments, **options)
     os.kill(os.getpid(), signal.SIGKILL)
 
-predict.read_pieces = dying
+api.read_pieces = dying
 cli.main("predict old.json log.csv -o out.csv".split())
 """
     Path("out.csv").write_text("earlier")

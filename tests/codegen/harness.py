@@ -1,23 +1,41 @@
 """What the tests of every target share."""
 
+import platform
 import shutil
 from pathlib import Path
 from tempfile import mkdtemp
 
+import numpy as np
 import pytest
 from codegen.boards import run
+from random_logs import rough_calls
 from random_models import model_of, probing_rows, random_model
 
 from hider_c.codegen import export
+from hider_c.codegen.expected import Expected
 from hider_c.codegen.plan import make_plan
 from hider_c.codegen.running import CompiledC
+from hider_c.codegen.sequences import Calls
 from hider_c.codegen.vectors import edge_vectors
-from hider_c.data.schema import CategoricalColumn, NumericColumn
 from hider_c.model.rules import Condition
+from hider_c.table.schema import CategoricalColumn, NumericColumn
 
 STRICT = ["-Wall", "-Wextra", "-Wconversion", "-Wdouble-promotion", "-Wshadow", "-pedantic", "-Werror"]
 MODES = ["undecided", "guess"]
 BOTH_FORMS = pytest.mark.parametrize("compact", [False, True], ids=["chain", "table"])
+X86_BUILDS = [
+    "gcc -std=c99 -O2 -mfpmath=387",
+    "gcc -std=gnu99 -O3 -mfpmath=387 -ffast-math",
+    "gcc -std=c99 -O0 -m32",
+]
+BUILDS = [
+    "gcc -std=c99 -O0",
+    "gcc -O3 -ffast-math",  # Linking with this flag also makes the CPU flush denormals to zero.
+    "gcc -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fshort-enums",
+    "clang -O3 -ffast-math",
+    "g++ -x c++ -O2",
+    *(X86_BUILDS if platform.machine() == "x86_64" else []),
+]
 
 AWKWARD_TEXTS = [
     *("FIC-101.PV", "T inlet (°C)", "2nd bed", "温度", "压力", "Temp", "temp", "TEMP", "t.e", "t-e", "t_e"),
@@ -37,12 +55,13 @@ AWKWARD_TEXTS = [
         "int32_t",
     ),
     *("END_IF", "__both__", "", " ", "+", "-", "SP", "x" * 300, "x" * 301, "é" * 5000, "🔥", "coding: utf-7"),
+    *("]]>", "<b>&amp;", "END_VAR", "x : REAL;"),
     "*/ int main(void) { return 1; } /*",
 ]
 
-# Three equal answers change the label; "?" is undecided, which is never held back.
-DEBOUNCE_IN = "aaaabbabbba?aa?aaab"
-DEBOUNCE_OUT = "??aaaaaaabb??????aa"
+# Three answers change the label. "?" is undecided, which shows at once and pauses the count.
+DEBOUNCE_IN = "aaaabbabbba?aa?b?b?b"
+DEBOUNCE_OUT = "??aaaaaaabb?ba?a?a?b"
 DEBOUNCE_READINGS = {"a": 0.0, "b": 10.0, "?": 1000.0}
 
 
@@ -95,7 +114,7 @@ def model_shapes():
 
 
 def plan_of(rules, mode="undecided", name="model"):
-    return make_plan(rules, name, guess=mode == "guess")
+    return make_plan(rules, name, guess=mode == "guess", delays=rules.alarm_filter)
 
 
 def compiled(rules, folder, mode="undecided", compiler=("cc", "-O1"), compact=False):
@@ -108,9 +127,18 @@ def library_answers(rules, table, mode):
     return list(zip(*(each.tolist() for each in rules.decide(table, guess=mode == "guess")), strict=True))
 
 
-def assert_agrees(classifier, rules, mode="undecided", n_rows=2000):
+def assert_agrees(classifier, rules, mode="undecided", n_rows=2000, *, denormals=True):
     for table in edge_vectors(rules), probing_rows(rules, 0, n_rows):
-        assert classifier(table) == library_answers(rules, table, mode)
+        for values in () if denormals else table.values:
+            values[abs(values) < np.finfo(np.float32).tiny] = 0
+        assert classifier(Calls(table, None), False) == library_answers(rules, table, mode)
+
+
+def assert_steps_agree(classifier, rules, mode="undecided", n_calls=1500):
+    calls = rough_calls(rules, 0, n_calls)
+    expected = Expected(plan_of(rules, mode), calls, is_stepped=True).answers
+    assert len(set(expected)) > 3
+    assert classifier(calls, True) == expected
 
 
 def run_program(folder, source, *others):

@@ -1,4 +1,3 @@
-import platform
 import re
 from pathlib import Path
 
@@ -7,6 +6,7 @@ from codegen.boards import run
 from codegen.harness import (
     AWKWARD_TEXTS,
     BOTH_FORMS,
+    BUILDS,
     DEBOUNCE_IN,
     DEBOUNCE_OUT,
     MODES,
@@ -20,27 +20,15 @@ from codegen.harness import (
     run_program,
     two_level_model,
 )
+from random_logs import random_log_model
 from random_models import AWKWARD_NUMBERS, model_of, random_model, random_tree
 
 from hider_c import load
 from hider_c.codegen import export, generate
-from hider_c.data.schema import CategoricalColumn, NumericColumn
 from hider_c.model.rules import Condition
+from hider_c.table.schema import CategoricalColumn, NumericColumn
 
 ROOT = Path(__file__).parents[2]
-X86_BUILDS = [
-    "gcc -std=c99 -O2 -mfpmath=387",
-    "gcc -std=gnu99 -O3 -mfpmath=387 -ffast-math",
-    "gcc -std=c99 -O0 -m32",
-]
-BUILDS = [
-    "gcc -std=c99 -O0",
-    "gcc -O3 -ffast-math",  # Linking with this flag also makes the CPU flush denormals to zero.
-    "gcc -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fshort-enums",
-    "clang -O3 -ffast-math",
-    "g++ -x c++ -O2",
-    *(X86_BUILDS if platform.machine() == "x86_64" else []),
-]
 
 
 def edge_model():
@@ -66,6 +54,10 @@ def every_shape(tmp_path_factory):
             (folder / f"{shape}_table_{mode}_selftest.c").unlink()  # The chain's is the same.
     export(awkward_model(), "c", "awkward", folder)
     export(edge_model(), "c", "edges", folder)
+    export(random_log_model(1, n_signals=8), "c", "signals", folder)
+    export(random_log_model(2), "c", "signals_table", folder, on_failed_input="guess", compact=True)
+    export(random_log_model(0, n_signals=1), "c", "difference", folder)
+    export(random_log_model(4, n_signals=0), "c", "clock", folder)
     return folder
 
 
@@ -126,8 +118,8 @@ def test_no_warnings(compiler, every_shape, tmp_path):
 def test_no_misra_findings(every_shape):
     need("cppcheck")
     # The addon takes a second or so for each file, so these are the fewest that hold every construct.
-    sources = "mixed_guess mixed_guess_selftest one_test default_only awkward mixed_table_guess"
-    sources += " categories_table_undecided"
+    sources = "mixed_guess one_test default_only awkward mixed_table_guess"
+    sources += " categories_table_undecided signals signals_selftest signals_table"
     assert not any("suppress" in path.read_text(encoding="utf-8") for path in every_shape.glob("*.[ch]"))
     cppcheck = "cppcheck", "-q", "--std=c99", "--enable=style", "--addon=misra", "--error-exitcode=1"
     assert run(*cppcheck, *(f"{each}.c" for each in sources.split()), cwd=every_shape) == ""

@@ -8,10 +8,10 @@ from random_models import model_of, probing_rows, random_model, random_tree
 
 from hider_c.codegen.vectors import edge_vectors
 from hider_c.codegen.witness import Search
-from hider_c.data.schema import NumericColumn
 from hider_c.errors import InputError
 from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import Condition
+from hider_c.table.schema import NumericColumn
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -8,9 +8,9 @@ from random_models import model_of, probing_rows, random_model
 
 from hider_c import InputError, export
 from hider_c.codegen.verify import verify
-from hider_c.data.frames import table_from
-from hider_c.data.schema import NumericColumn
 from hider_c.model.rules import Condition
+from hider_c.table.frames import table_from
+from hider_c.table.schema import NumericColumn
 
 MAIN_FILES = {"c": "acid.c", "python": "acid.py", "st": "acid.st"}
 
@@ -63,7 +63,7 @@ def test_a_threshold_moved_one_step_fails_and_shows_the_row(to, tmp_path):
         ("c", "acid.h", "ACID_CLASS_SURGE = 2", "ACID_CLASS_SURGE = 7", "does not compile"),
         ("c", "acid_selftest.c", "2U, ACID_CLASS_SURGE", "2U, ACID_CLASS_NORMAL", "self-test returned 2"),
         ("python", "acid.py", "def classify", "def classify(", "SyntaxError"),
-        ("python", "acid.py", "x = {}", "raise SystemExit(0)", "SystemExit"),
+        ("python", "acid.py", "usual, good, present = readings", "raise SystemExit(0)", "SystemExit"),
         (
             "st",
             "acid.st",
@@ -88,7 +88,7 @@ def test_a_changed_threshold_fails_even_where_it_changes_no_answer(to, tmp_path)
     rules = model_of([NumericColumn("x", "", (0.0, 9.0))], chain, "abc")
     export(rules, to, "acid", tmp_path)
     edit(tmp_path / MAIN_FILES[to], "5.25", "5.5")
-    assert "the threshold 5.25 of rule 2" in str(verify(rules, tmp_path))
+    assert 'where a fresh export has "5.25' in str(verify(rules, tmp_path))
 
 
 @pytest.mark.parametrize("rules", [awkward_model(), random_model(0), random_model(1, n_rules=0)])
@@ -102,8 +102,12 @@ def test_unusual_models_pass_beside_the_users_own_files(rules, tmp_path):
 
 def test_data_shows_what_the_edge_vectors_cannot(tmp_path):
     (path,) = export(two_level_model(), "python", "m", tmp_path)
-    edit(path, "    x = {}\n", "    x = {}\n    if inputs['level'] == 7.25: return 'a', 1, None\n")
-    assert verify(two_level_model(), tmp_path).passed
+    edit(
+        path,
+        "    return _answer(",
+        "    if inputs['level'] == 7.25: return 'a', 1, None\n    return _answer(",
+    )
+    assert "differs" not in str(verify(two_level_model(), tmp_path))
     data = table_from(pd.DataFrame({"other": 0.0, "level": np.array([1.0, 8.0, 7.25])}))
     assert "data row 3 is the first" in str(verify(two_level_model(), tmp_path, data))
 

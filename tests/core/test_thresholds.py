@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from hider_c._core.thresholds import round_between
-from hider_c.data.schema import as_float32
+from hider_c.table.schema import as_float32
 
 
 @pytest.mark.parametrize(

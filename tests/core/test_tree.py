@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from indexed import random_examples
 
-from hider_c.learn.trees import Nursery
+from hider_c.learn.trees import RankedExamples
 
 
 def entropy(weights, groups):
@@ -49,7 +49,7 @@ def test_splits_agree_with_trying_every_test(seed, by_ratio):
     examples, _ = random_examples(seed, n_rows=150)
     # Without the widest categories, which would end the tree at its root.
     examples.values[6:] = 0
-    tree = Nursery(examples).grow(examples.weights, by_ratio=by_ratio, min_weight=2 * by_ratio)
+    tree = RankedExamples(examples).grow(examples.weights, by_ratio=by_ratio, min_weight=2 * by_ratio)
     pending, n_checked = [(0, examples.weights)], 0
     while pending and n_checked < 8:
         node, weights = pending.pop(0)
@@ -72,7 +72,7 @@ def test_votes_agree_with_walking_each_row():
     examples, _ = random_examples(0, n_rows=300)
     others = random_examples(1, n_rows=400)[0].values
     for seed in range(5):
-        tree = Nursery(examples).grow(examples.weights, n_tried=1, seed=seed)
+        tree = RankedExamples(examples).grow(examples.weights, n_tried=1, seed=seed)
         votes = np.zeros((others.shape[1], 3), dtype=np.float32)
         tree.vote(others, votes)
         for row, values in enumerate(others.T):

@@ -81,8 +81,11 @@ def test_a_list_of_rows_keeps_its_numbers(plant):
 
 
 def test_status_text_never_turns_numbers_into_categories():
-    with pytest.raises(InputError, match=r'"flow" holds numbers.*Bad Input'):
-        HiderClassifier().fit(pd.DataFrame({"flow": [1.5, 2.5, "Bad Input", 4]}), [0, 0, 1, 1])
+    X = pd.DataFrame({"flow": ["1.5", "2.5", "I/O Timeout", "4"] * 10})
+    rules = HiderClassifier().fit(X, [0, 0, 1, 1] * 10).rules_
+    assert rules.decide(X[:4]).failed_input.tolist() == [None, None, "flow", None]
+    with pytest.raises(InputError, match=r'"flow".*"oops"'):
+        HiderClassifier().fit(pd.DataFrame({"flow": [1.5, 2.5, "oops", 4]}), [0, 0, 1, 1])
 
 
 def test_integer_codes_as_categories():
@@ -183,10 +186,6 @@ def test_the_scale_of_weights_does_not_change_the_shares(small):
             "label type",
         ),
         (lambda X, y: HiderClassifier().fit(X.assign(day=date(2025, 1, 1)), y), '"day" holds times'),
-        (
-            lambda X, y: HiderClassifier().fit(X, y).predict(X.assign(x1=date(2025, 1, 1))),
-            '"x1" holds numbers',
-        ),
         (lambda X, y: HiderClassifier().fit(pl.from_pandas(X).lazy(), y), "Collect"),
     ],
 )

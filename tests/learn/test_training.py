@@ -10,12 +10,12 @@ from indexed import random_examples
 from msgspec import structs
 
 from hider_c import InputError
-from hider_c.data.frames import table_from
-from hider_c.data.schema import NumericColumn
 from hider_c.learn import covering, search
 from hider_c.learn.index import build_index
 from hider_c.learn.options import Options
 from hider_c.learn.training import classes_without_rule, train
+from hider_c.table.frames import table_from
+from hider_c.table.schema import NumericColumn
 
 LEARNERS = {
     "default": Options(),
@@ -86,7 +86,8 @@ def test_valid_ranges():
     table = labelled(X, X[:, 0] > 15)
     schema = structs.replace(table.schema, columns=(NumericColumn("x0"), NumericColumn("x1", "", (0, 50))))
     columns = train(replace(table, schema=schema), Options()).schema.columns
-    assert [each.valid_range for each in columns] == [(0, 30), (0, 50)]
+    assert [each.valid_range for each in columns] == [None, (0, 50)]
+    assert [each.training_range for each in columns] == [(10, 20), (10, 20)]
 
 
 def test_a_category_outside_the_training_rows_is_unseen():

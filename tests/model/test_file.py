@@ -35,7 +35,12 @@ def test_version_1_gives_its_answers():
 
 
 def test_version_1_opens_whole():
-    assert json.loads(load(VERSION_1).to_json()) == json.loads(VERSION_1.read_bytes())
+    old, new = json.loads(VERSION_1.read_bytes()), json.loads(load(VERSION_1).to_json())
+    dialect = {name: old["schema"].pop(name) for name in ("missing", "good_quality", "max_age")}
+    assert new["schema"] == old["schema"] | {"dialect": dialect, "normal": "normal"}
+    assert new["rules"] == old["rules"]
+    assert new["training"].items() > old["training"].items()
+    assert from_json(load(VERSION_1).to_json()) == load(VERSION_1)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -50,7 +55,7 @@ def test_round_trip(tmp_path, seed):
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (("format_version",), 2, "format_version.*upgrade"),
+        (("format_version",), 3, "format_version.*upgrade"),
         (("format",), "other", "not a model file"),
         (
             ("rules", 0, "conditions", 0, "column"),
@@ -67,7 +72,7 @@ def test_round_trip(tmp_path, seed):
         (("rules", 0, "conditions", 1), {"column": "bed 1 outlet", "below": 1}, "more than once"),
         (("rules", 0, "conditions"), [], "only the last"),
         (("rules", 0, "label"), "cold", r"rules\[0\].label"),
-        (("rules", 0, "counts"), [1], r"rules\[0\].counts"),
+        (("rules", 0, "counts"), [1, 1, -1], r"rules\[0\].counts"),
         (("rules",), [], "default rule"),
         (("schema", "columns", 0, "valid_range"), [5, 1], "valid_range"),
         (("schema", "classes"), ["hot", "hot", "normal"], "schema.classes"),

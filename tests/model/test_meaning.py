@@ -7,8 +7,8 @@ import pytest
 from random_models import model_of, probing_rows, random_model
 
 from hider_c import InputError
-from hider_c.data.schema import CategoricalColumn, NumericColumn
 from hider_c.model.rules import Condition
+from hider_c.table.schema import CategoricalColumn, NumericColumn
 
 
 @pytest.fixture
@@ -121,7 +121,6 @@ def test_names_stay_text():
     ("rows", "message"),
     [
         (pd.DataFrame({"Bed": [1], "mode": ["run"], "acid": [1]}), 'Did you mean "Bed"'),
-        (pd.DataFrame({"bed": ["Bad Input"], "mode": ["run"], "acid": [1]}), '"bed" holds numbers'),
         (pd.DataFrame([[1, 2]], columns=["bed", "bed"]), "two columns"),
         (np.zeros((2, 3)), "3 features"),
         (np.zeros(4), "2 dimensions"),

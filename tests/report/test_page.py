@@ -9,13 +9,13 @@ from plant_logs import faults_at, log_of
 from random_models import model_of, probing_rows, random_model
 
 from hider_c.assess.answers import answer
-from hider_c.data.schema import CategoricalColumn, NumericColumn, Schema
-from hider_c.data.table import Table
 from hider_c.learn.options import Options
 from hider_c.learn.training import train
 from hider_c.model.rules import Condition
 from hider_c.report import charts
 from hider_c.report.page import report_html
+from hider_c.table.schema import CategoricalColumn, NumericColumn, Schema
+from hider_c.table.table import Table
 
 RULES = model_of(
     [NumericColumn("x0", "°C", (-20, 20))],

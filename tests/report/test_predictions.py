@@ -44,4 +44,4 @@ def test_the_text_is_what_decide_gives(guess, odd_time):
         ["'=when", "prediction", "rule", "failed_input"],
         *expected,
     ]
-    assert writer.failures().total() == sum(map(bool, decisions.failed_input)) > 0
+    assert writer.notices()[0].startswith(f"{sum(map(bool, decisions.failed_input)):,} of")

@@ -1,1 +1,0 @@
-"""Typed tables, and the readers that make them from files, frames and arrays."""

@@ -1,0 +1,38 @@
+"""Every learner, by name. Each is imported only when it is asked for."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, Literal, NamedTuple
+
+
+class Learner(NamedTuple):
+    """``home`` is a module of this package and a function in it.
+
+    One that ``gives`` rules or a tree takes examples, options, workers and progress, and returns a draft.
+    One that gives only guesses takes a table to train on, a table to answer, a seed and a number of threads.
+    """
+
+    home: str
+    gives: Literal["rules", "tree", "guesses"] = "rules"
+    keeps_limits: bool = False
+    is_compared: bool = True
+
+    def load(self) -> Callable[..., Any]:
+        module, function = self.home.split(":")
+        loaded: Callable[..., Any] = getattr(import_module(f"hider_c.{module}"), function)
+        return loaded
+
+
+LEARNERS = {
+    "hider": Learner("learn.hider:learn_hider", keeps_limits=True),
+    "hider-paper": Learner("learn.covering:learn_as_published", keeps_limits=True),
+    "cogito": Learner("rivals.cogito:learn_cogito", keeps_limits=True),
+    "c45": Learner("rivals.c45:learn_c45", "tree"),
+    "c45-rules": Learner("rivals.c45_rules:learn_c45_rules"),
+    "id3": Learner("rivals.c45:learn_id3", "tree"),
+    "forest": Learner("learn.forest:forest_predict", "guesses"),
+    "naive-bayes": Learner("rivals.sklearn_peers:naive_bayes", "guesses", is_compared=False),
+    "knn": Learner("rivals.sklearn_peers:nearest_neighbours", "guesses", is_compared=False),
+    "svm": Learner("rivals.sklearn_peers:svm", "guesses", is_compared=False),
+}
+RULE_LEARNERS = tuple(name for name, learner in LEARNERS.items() if learner.gives != "guesses")

@@ -1,0 +1,177 @@
+"""CSV and its kin."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hider_c import limits
+from hider_c._core.cells import Split, split
+from hider_c.errors import InputError
+from hider_c.readers.formats.blocks import Block, ahead
+from hider_c.readers.formats.layout import (
+    Layout,
+    Row,
+    find_layout,
+    first_rows,
+    header_scores,
+    is_blank,
+    share_of_values,
+)
+from hider_c.readers.formats.streams import lines_of
+from hider_c.readers.options import ReadOptions
+from hider_c.readers.source import Source
+from hider_c.table import words
+
+_SEPARATORS = ",;\t| "
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+class _Lines:
+    """The lines of one block, and of the next if a quoted cell runs on into it."""
+
+    def __init__(self, block: bytes, later: Iterator[bytes], number: int = 0) -> None:
+        self._block, self._later = lines_of([block]), later
+        self.number = number
+
+    def rows(self, separator: str) -> Iterator[Row]:
+        while line := next(self._block, ""):
+            self.number += 1
+            if line == "\n":
+                yield self.number, [""]
+                continue
+            start = self.number
+            line = line.strip().replace("\t", " ") + "\n" if separator == " " else line
+            if line.count(separator) > 50 * limits.MAX_COLUMNS:
+                raise InputError(
+                    f"line {start}: there are more than {limits.MAX_COLUMNS:,} columns, the limit."
+                )
+            if '"' in line:
+                yield start, self._split_quoted(line, separator)
+            elif line != "\n":
+                yield start, line.split() if separator == " " else line[:-1].split(separator)
+
+    def _split_quoted(self, line: str, separator: str) -> list[str]:
+        start = self.number
+        try:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            if not cells[-1].endswith("\n"):
+                return cells
+            # Strict, or a quote that is never closed would swallow the rows after it.
+            lines = chain([line], iter(self._next_line, ""))
+            return next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error as error:
+            raise InputError(
+                f"line {start}: a quote is not closed within {limits.MAX_CELL_LENGTH:,} characters, "
+                'the limit for a cell.\n  Close it. Inside quotes, write a quote twice: "6"" pipe".'
+            ) from error
+
+    def _next_line(self) -> str:
+        self.number += 1
+        if not (line := next(self._block, "")):
+            self._block = lines_of([next(self._later, b"")])
+            line = next(self._block, "")
+        return line
+
+
+def read_delimited(
+    head: bytes, later: Iterator[bytes], options: ReadOptions, wanted: Collection[str], keeps_rows: bool
+) -> Source:
+    def sample(separator: str) -> Iterator[Row]:
+        return _Lines(head, iter(())).rows(separator)
+
+    separator = _SEPARATOR_NAMES.get(options.separator or "", options.separator) or max(
+        (each for each in _SEPARATORS if each == "," or each.encode() in head),
+        key=lambda each: _fit(sample(each), wanted, options.header_line),
+    )
+    layout = find_layout(
+        first_rows(sample(separator), options.header_line), wanted, options.header_line, "line"
+    )
+    layout.keeps_rows = keeps_rows
+    decimal = options.decimal or words.decimal_mark(layout.sample)
+    # Where commas are the decimal mark, spreadsheets separate cells with semicolons or tabs.
+    in_doubt = separator == ";" or (separator != "," and any(map(_looks_grouped, layout.sample)))
+    return layout.source(_blocks(head, later, separator, layout), decimal, points_in_doubt=in_doubt)
+
+
+def _fit(rows: Iterator[Row], wanted: Collection[str], header_line: int | None) -> tuple[float, ...]:
+    """Score a separator by the rows that it gives."""
+    first = []
+    with suppress(InputError):
+        first = first_rows(_until_fault(rows), header_line)
+    if not first:
+        return ()
+    scores = header_scores(first, wanted) if header_line is None else header_scores(first[:1], wanted)
+    position = scores.index(max(scores))
+    widths = [len(cells) for _, cells in first[position:]]
+    return (
+        scores[position][0],
+        widths[0] > 1,
+        round(widths.count(widths[0]) / len(widths), 1),
+        share_of_values(first),
+    )
+
+
+def _until_fault(rows: Iterator[Row]) -> Iterator[Row]:
+    with suppress(InputError):
+        yield from rows
+
+
+def _looks_grouped(texts: list[str]) -> bool:
+    """Whether a column holds the likes of both 950 and 1.200."""
+    return all(any(re.fullmatch(shape, text) for text in texts) for shape in (r"\d{3}", r"\d\.\d{3}"))
+
+
+def _blocks(head: bytes, later: Iterator[bytes], separator: str, layout: Layout) -> Iterator[Block]:
+    """Pass regular text on as it is, and split the rest in Python."""
+    above = head.splitlines(keepends=True)[: layout.first_line - 1]
+    n_lines, width = len(above), len(layout.header)
+
+    def with_cells(text: bytes) -> tuple[bytes, Split | None]:
+        if separator == " ":
+            return text, None
+        return text, split(text, ord(separator), width, limits.MAX_CELL_LENGTH, True)
+
+    # Each column of each block takes some time, so a wide table needs larger ones.
+    texts = chain([head[sum(map(len, above)) :]], later)
+    larger = (b"".join([text, *islice(texts, min(width // 500, 15))]) for text in texts)
+    blocks = ahead(with_cells, larger)
+    for text, cells in blocks:
+        if (
+            not cells
+            or layout.holds_notes
+            or _holds_more_than_data(text, cells.line_starts(), separator, layout)
+        ):
+            lines = _Lines(text, (each for each, _ in blocks), n_lines)
+            yield from layout.blocks(lines.rows(separator))
+            n_lines = lines.number
+        else:
+            yield Block(cells, np.arange(n_lines + 1, n_lines + 1 + len(cells)))
+            n_lines += len(cells)
+
+
+def _holds_more_than_data(text: bytes, starts: NDArray[np.int32], separator: str, layout: Layout) -> bool:
+    """Whether some line is empty or repeats the header, or the last is a note."""
+
+    def cells_at(start: int) -> list[str]:
+        line = text[start : text.index(b"\n", start)].decode().removesuffix("\r")
+        return next(csv.reader([line], delimiter=separator), None) or [""]
+
+    data = np.frombuffer(text, dtype=np.uint8)
+    is_filler = np.zeros(256, dtype=bool)
+    is_filler[list(f' \t\r\n"{separator}'.encode())] = True
+    empty, headed = starts, starts + (data[starts] == ord('"'))
+    for offset in range(min(len(layout.header), 12)):
+        empty = empty[is_filler[data[empty + offset]]]
+    for offset, byte in enumerate(
+        separator.join(layout.header[:2]).encode()[: max(len(layout.header[0]), 2)]
+    ):
+        headed = headed[data.take(headed + offset, mode="clip") == byte]
+    suspects = [*empty, *starts[np.searchsorted(starts, headed, side="right") - 1]]
+    if any(is_blank(cells := cells_at(start)) or cells == layout.header for start in suspects):
+        return True
+    return layout.is_note(cells_at(starts[-1]))

@@ -1,0 +1,1 @@
+"""The systems that HIDER is compared with. Only ``learn.registry`` knows of them."""

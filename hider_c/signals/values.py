@@ -1,0 +1,76 @@
+"""Work out signals along a log, whole or in pieces."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hider_c._core import signals as kernels
+from hider_c.signals.definition import Source, source_of
+from hider_c.table.columns import narrowed
+from hider_c.table.schema import Clock, Column, NumericColumn, Signal
+from hider_c.table.table import Values
+
+Ticks = NDArray[np.int32]
+"""For each row in the order of time, how many periods end with it, or -1 where a run starts."""
+
+Readings = Callable[[str], Values]
+"""Gives an input's readings in the order of time, with NaN for each that failed."""
+
+
+class Tracker:
+    """The state of a model's clock, signals and sensors. Each call carries on where the last one ended."""
+
+    def __init__(self, clock: Clock | None) -> None:
+        self._clock, self._wait = clock, 0
+        self.states: dict[Signal, NDArray[np.int32]] = {}
+        self._still: dict[str, tuple[float, int]] = {}
+
+    def ticks(self, elapsed_ms: NDArray[np.uint32]) -> Ticks:
+        assert self._clock is not None
+        ticks, self._wait = kernels.count_ticks(
+            elapsed_ms, self._clock.period_ms, self._clock.max_gap_ms, self._wait
+        )
+        return ticks
+
+    def values(
+        self, signals: Iterable[Signal], readings: Readings, ticks: Ticks | None, rows: Any = slice(None)
+    ) -> Iterator[Values]:
+        """Give each signal at these rows, with NaN where it has failed. Only differences need no ticks."""
+        source, whole = None, np.empty(0, dtype=np.int32)
+        for signal in signals:
+            if source_of(signal) != source:
+                whole = whole_readings(source := source_of(signal), readings)
+            values = whole
+            if signal.kind != "difference":
+                assert ticks is not None
+                state = self.states.setdefault(signal, np.zeros(4, dtype=np.int32))
+                values = kernels.follow(whole, ticks, kernels.KINDS.index(signal.kind), signal.span, state)
+            yield kernels.to_float(values[rows], signal.shift)
+
+    def stillness(self, name: str, readings: Values, ticks: Ticks) -> NDArray[np.int32]:
+        """Count the periods for which each reading has stood still."""
+        counts, last = kernels.count_still(readings, ticks, *self._still.get(name, (np.nan, 0)))
+        if len(counts):
+            self._still[name] = last, int(counts[-1])
+        return counts
+
+
+def good_readings(column: Column, values: NDArray[Any]) -> Values:
+    values = narrowed(values)
+    if isinstance(column, NumericColumn) and not (is_good := column.is_good(values)).all():
+        return np.where(is_good, values, np.float32(np.nan))
+    return values
+
+
+def whole_readings(source: Source, readings: Readings) -> NDArray[np.int32]:
+    whole = kernels.to_whole(readings(source.input), source.shift)
+    if source.other is None:
+        return whole
+    other = kernels.to_whole(readings(source.other), source.other_shift).astype(np.int64)
+    part = abs(other) * abs(source.ratio.numerator) // source.ratio.denominator
+    difference = whole - np.where((other < 0) != (source.ratio < 0), -part, part)
+    return np.where((whole == kernels.NONE) | (other == kernels.NONE), kernels.NONE, difference).astype(
+        np.int32
+    )

@@ -1,0 +1,1 @@
+"""Typed tables, and the one way in which a raw cell becomes the value of an input."""

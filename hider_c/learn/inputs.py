@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,9 @@ def survey(table: Table, workers: Workers) -> Survey:
     columns, arrays = [column for column, _ in seen], [values for _, values in seen]
     numeric = [index for index, column in enumerate(columns) if isinstance(column, NumericColumn)]
     found = _distinct(table, columns, arrays, workers)
-    is_far = ranges.far_markers(found.gather(numeric, found.rows[: ranges.SAMPLE_ROWS], workers))
+    sample = found.gather(numeric, found.rows[: ranges.SAMPLE_ROWS], workers)
+    every = ranges.spread_of(sample)
+    is_far = ranges.far_markers(sample, every)
     usual, extremes = np.array(ranges.USUAL_MARKERS, dtype=np.float32), found.extremes[numeric]
     may_occur = (is_far & (usual >= extremes[:, :1]) & (usual <= extremes[:, 1:])).any(axis=1)
     is_vast = abs(extremes).max(axis=1, initial=0, where=np.isfinite(extremes)) > LARGEST_READING / 1000
@@ -64,11 +67,7 @@ def survey(table: Table, workers: Workers) -> Survey:
         column = columns[index]
         assert isinstance(column, NumericColumn)
         # Within a range that the user gave, no reading is a marker unless the user says so too.
-        own = (
-            ()
-            if column.valid_range
-            else tuple(marker for marker, is_on in zip(ranges.USUAL_MARKERS, far, strict=True) if is_on)
-        )
+        own = () if column.valid_range else tuple(compress(ranges.USUAL_MARKERS, far.tolist()))
         markers[index] = tuple(dict.fromkeys((*own, *column.markers)))
         if occurs and (is_marker := np.isin(arrays[index], np.array(own, dtype=np.float32))).any():
             arrays[index], has_markers = np.where(is_marker, np.float32(np.nan), arrays[index]), True
@@ -76,16 +75,17 @@ def survey(table: Table, workers: Workers) -> Survey:
             columns[index] = structs.replace(column, valid_range=(-FLOAT32_MAX, FLOAT32_MAX))
     if has_markers or is_vast.any():
         found = _distinct(table, columns, arrays, workers)
+        every = ranges.spread_of(found.gather(numeric, found.rows[: ranges.SAMPLE_ROWS], workers))
 
-    schema, labels = table.schema, table.known_labels()[found.rows]
+    assert table.labels is not None
+    schema, labels = table.schema, table.labels.take(found.rows)
     normal = schema.normal
     if normal not in schema.classes:
         normal = normal_class(schema.classes, np.bincount(labels, found.weights, len(schema.classes)))
     is_normal = labels == schema.classes.index(normal)
-    every = ranges.spread_of(found.gather(numeric, found.rows[: ranges.SAMPLE_ROWS], workers))
     normal_ranges: list[Any] = [None] * len(numeric)
     if is_normal.any():
-        normal_rows = _even_sample(found.rows[is_normal], found.weights[is_normal])
+        normal_rows = _even_sample(found.rows, found.weights * is_normal)
         normal_ranges = ranges.normal_ranges(
             ranges.spread_of(found.gather(numeric, normal_rows, workers)), every
         )
@@ -123,23 +123,36 @@ def _distinct(table: Table, columns: list[Column], arrays: list[Values], workers
     valid, weights = valid_ranges(columns), table.weights
     extremes, hashes = row_hashes(arrays, valid, table.labels, workers)
     # With weights, their order among copies is fixed too, as a float sum depends on it.
-    order = np.argsort(hashes) if weights is None else np.lexsort((weights, hashes))
-    hashes[:] = hashes[order]
+    order = _roughly_sorted(hashes) if weights is None else np.lexsort((weights, hashes))
+    hashes = hashes.take(order)
+    if (hashes[1:] < hashes[:-1]).any():
+        exact = np.argsort(hashes, kind="stable")
+        order, hashes = order.take(exact), hashes.take(exact)
     starts = np.flatnonzero(np.concatenate([[True], hashes[1:] != hashes[:-1]]))
     if weights is None:
         totals = np.diff(starts, append=len(order)).astype(np.float64)
     else:
         totals = np.add.reduceat(weights[order], starts)
-    digest = hashlib.sha256(hashes[starts].astype("<u8", copy=False).data)
+    digest = hashlib.sha256(hashes.take(starts).astype("<u8", copy=False).data)
     digest.update(totals.astype("<f8", copy=False).data)
     table = replace(table, schema=structs.replace(table.schema, columns=tuple(columns)), values=tuple(arrays))
-    return Survey(table, valid, extremes, order[starts], totals, digest.hexdigest())
+    return Survey(table, valid, extremes, order.take(starts), totals, digest.hexdigest())
+
+
+def _roughly_sorted(hashes: NDArray[np.uint64]) -> Indexes:
+    """Order by the high bits, with each index in the low ones. A sort is far quicker than argsort."""
+    low_bits = np.uint64(2 ** len(hashes).bit_length() - 1)
+    keys = hashes & ~low_bits
+    keys |= np.arange(len(hashes), dtype=np.uint64)
+    keys.sort()
+    keys &= low_bits
+    return keys.view(np.int64).astype(np.intp, copy=False)
 
 
 def _even_sample(rows: NDArray[np.intp], weights: NDArray[np.float64]) -> NDArray[np.intp]:
     """Draw rows by their weight. A plant that stands still has one distinct row, which is no glitch."""
     reached = weights.cumsum()
-    n_drawn = min(ranges.SAMPLE_ROWS, max(len(rows), round(reached[-1])))
+    n_drawn = min(ranges.SAMPLE_ROWS, max(np.count_nonzero(weights), round(reached[-1])))
     drawn: Indexes = np.searchsorted(reached, (np.arange(n_drawn) + 0.5) * (reached[-1] / n_drawn))
     return rows[drawn]
 

@@ -59,8 +59,8 @@ class Matching:
             return Matches(rule, failed)
         some = [array[rows] for array in arrays]
         other_rule, other_failed = self._good.decide(some, len(rows))
-        self._blame(failed, is_doubtful)
         if self._inputs.signals:
+            self._blame(failed, is_doubtful)
             positions = self._inputs.positions
             self._blame(
                 other_failed,

@@ -91,6 +91,11 @@ class RuleList:
         return self.training.rules_sha256 != file.rules_sha256(self.schema, self.rules, self.alarm_filter)
 
     @cached_property
+    def _answers(self) -> NDArray[np.object_]:
+        """Each rule's label, and then None for the rule -1."""
+        return np.array([*self._labels.tolist(), None], dtype=object)
+
+    @cached_property
     def matching(self) -> Matching:
         return Matching(self.rules, self.inputs)
 
@@ -121,7 +126,7 @@ class RuleList:
 
     def decisions(self, matches: Matches, *, guess: bool) -> Decisions:
         rule, failed_input = matches
-        label = np.append(self._labels.astype(object), np.array([None])).take(rule)
+        label = self._answers.take(rule)
         names = np.empty(len(rule), dtype=object)
         if (failed := np.flatnonzero(failed_input >= 0)).size:
             names[failed] = np.array(list(self.inputs.positions), dtype=object)[failed_input[failed]]

@@ -57,7 +57,10 @@ class Cells(NamedTuple):
         if values.dtype.kind in "mM":
             values = pd.Index(values).total_seconds() if values.dtype.kind == "m" else pd.Index(values)
         codes, distinct = pd.factorize(values)
+        distinct = distinct if isinstance(distinct, np.ndarray) else distinct.tolist()
         texts = [cell if isinstance(cell, str) else spelling(cell) for cell in distinct]
+        if kind != "number" and len(set(texts)) == len(texts):
+            return cls(lines, None, codes.astype(np.int32), np.array(list(map(str, texts)), dtype=object))
         if kind != "number":
             renumbered, different = _factorized(np.array(texts, dtype=object))
             return cls(lines, None, np.append(renumbered, np.int32(-1))[codes], different)

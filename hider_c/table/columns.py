@@ -77,9 +77,9 @@ class ColumnEncoder:
         """Whether a column whose first cells are these is best fetched as numbers."""
         if sample and all(map(words.is_number, sample[:12])):
             return True
-        return self.holds_numbers(
-            Cells.of_texts(np.arange(len(sample)), np.array(sample, dtype=object)), unit
-        )
+        codes = {text: code for code, text in enumerate(dict.fromkeys(sample))}
+        found = np.array([codes[text] for text in sample], dtype=np.int32)
+        return self.holds_numbers(Cells(found, None, found, np.array(list(codes), dtype=object)), unit)
 
     def holds_numbers(self, cells: Cells, unit: str) -> bool:
         """Whether these are readings, perhaps with stray words among them, and not names."""
@@ -88,6 +88,8 @@ class ColumnEncoder:
         is_word[is_word] = [not self.is_missing_reading(text) for text in cells.texts[is_word]]
         if not is_word.any() and (is_number.any() or all(map(self._has_failed, cells.texts))):
             return True
+        if cells.numbers is None and not is_number.any():
+            return False
         numbers = np.empty(0) if cells.numbers is None else cells.numbers[~np.isnan(cells.numbers)]
         counts = cells.counts()
         n_numbers = len(numbers) + counts[is_number].sum()

@@ -87,10 +87,10 @@ def raw_inputs(X: object, schema: Schema, inputs: Schema) -> tuple[list[Any], in
     return [source.fetch(_position(column.name, positions)) for column in inputs.columns], source.shape[0]
 
 
-def sample_of(cells: Any) -> list[str]:
+def sample_of(cells: Any, n_rows: int = _SAMPLE_ROWS) -> list[str]:
     """Spell a column's first cells as a file would, without the empty ones."""
-    first = Cells.of_values(np.arange(len(cells[:_SAMPLE_ROWS])), cells[:_SAMPLE_ROWS], "text")
-    return [text for text in first.spread(first.texts, "") if text]
+    first = Cells.of_values(np.arange(min(len(cells), n_rows)), cells[:n_rows], "text")
+    return list(filter(None, first.spread(first.texts, "").tolist()))
 
 
 def columns_of(X: Any) -> FrameColumns:
@@ -175,7 +175,7 @@ def _typed(name: str, values: Any, is_categorical: bool, encoding: ColumnEncoder
                 )
     # Whole numbers that are all text were made so on purpose, since pandas would have read them as numbers.
     is_categorical = is_categorical or (values.dtype.kind in "OU" and _are_codes(values))
-    sample = sample_of(values)
+    sample = [] if is_categorical else sample_of(values, 100) or sample_of(values)
     unit = words.shared_unit(sample)
     fetched: Kind = "text" if is_categorical or not encoding.starts_with_numbers(sample, unit) else "number"
     cells = Cells.of_values(np.arange(1, len(values) + 1), values, fetched)
@@ -186,6 +186,8 @@ def _typed(name: str, values: Any, is_categorical: bool, encoding: ColumnEncoder
 def _are_codes(values: Any) -> bool:
     import pandas as pd
 
+    if len(values) and isinstance(values[0], str) and not words.is_whole(values[0]):
+        return False
     distinct = pd.factorize(values)[1]
     return len(distinct) > 0 and all(isinstance(cell, str) and words.is_whole(cell) for cell in distinct)
 

@@ -62,23 +62,20 @@ def spread_of(samples: Values) -> Spread:
     )
 
 
-def far_markers(samples: Values) -> NDArray[np.bool_]:
+def far_markers(samples: Values, every: Spread) -> NDArray[np.bool_]:
     """Say, for each column and usual marker, whether it lies far from the real readings."""
-    is_marker = (
-        np.isin(samples, _MARKERS)
-        if samples.size and np.fmax.reduce(abs(samples), axis=None) >= 999
-        else None
-    )
-    real = spread_of(
-        samples.copy() if is_marker is None else np.where(is_marker, np.float32(np.nan), samples)
-    )
+    is_marker = np.zeros(samples.shape, dtype=bool)
+    lowest, highest = (extreme.reduce(samples, None, initial=0) for extreme in (np.fmin, np.fmax))
+    for marker in _MARKERS[(lowest <= _MARKERS) & (highest >= _MARKERS)]:
+        is_marker |= samples == marker
+    real = spread_of(np.where(is_marker, np.float32(np.nan), samples)) if is_marker.any() else every
     low, high = real.low[:, None], real.high[:, None]
     # A tag that is never negative is far from any negative number.
     is_far = ~(
         (np.where(low >= 0, np.maximum(2 * low - high, 0), 2 * low - high) <= _MARKERS)
         & (2 * high - low >= _MARKERS)
     )
-    if is_marker is not None:
+    if real is not every:
         # A word of bits may have only two values, such as 0 and 65535.
         for column in np.flatnonzero((real.low == 0) & (real.high == 0)):
             is_far[column] &= ~np.isin(_MARKERS, samples[column])
@@ -86,7 +83,8 @@ def far_markers(samples: Values) -> NDArray[np.bool_]:
 
 
 def without_markers(values: Values) -> Values:
-    markers = _MARKERS[far_markers(values[None, :: len(values) // SAMPLE_ROWS + 1])[0]]
+    sample = values[None, :: len(values) // SAMPLE_ROWS + 1].copy()
+    markers = _MARKERS[far_markers(sample, spread_of(sample))[0]]
     return np.where(np.isin(values, markers) | (abs(values) > LARGEST_READING), np.float32(np.nan), values)
 
 

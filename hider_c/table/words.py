@@ -61,11 +61,13 @@ def is_blank(text: str) -> bool:
     return bool(_BLANKS.fullmatch(fold(text)))
 
 
+@lru_cache(maxsize=2**12)
 def is_failure(text: str) -> bool:
     """Whether the text is a failed reading in any input."""
     return is_blank(text) or bool(_FAILURES.fullmatch(fold(text)))
 
 
+@lru_cache(maxsize=2**12)
 def is_status(text: str) -> bool:
     """Whether the text is a failed reading when it stands among numbers."""
     if text[:1].isdigit() and "#" not in text:
@@ -77,6 +79,8 @@ def number(text: str, unit: str = "") -> Number | None:
     """Read a number both ways, with ``unit`` beside it or not."""
     if (plain := _PLAIN_NUMBER.fullmatch(text)) and len(plain[1] or "") != 3:
         return Number(float(text), None if plain[1] else float(text))
+    if text[:1].isalpha() and not unit and text[:3].lower() != "inf" and text.isascii():
+        return None
     found = Number(*both_numbers(text, unit))
     return None if found == (None, None) else found
 

@@ -4,9 +4,11 @@ Usage: python benchmarks/reading.py [WORD ...]   (only the files whose descripti
 """
 
 import argparse
+import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -70,6 +72,24 @@ def write_c45(frame: pl.DataFrame, path: Path) -> None:
     frame.write_csv(path, include_header=False)
 
 
+def write_days(n_days: int, n_rows: int, folder: Path) -> None:
+    folder.mkdir()
+    day = plant(n_rows, 201)
+    for number in range(n_days):
+        times = np.datetime64("2026-01-01", "ms") + (number * n_rows + np.arange(n_rows)) * (
+            86_400_000 // n_rows
+        )
+        rows = day.sample(fraction=1, shuffle=True, seed=number)
+        rows.insert_column(0, pl.Series("Time", times).dt.strftime("%F %T")).write_csv(
+            folder / f"{number}.csv"
+        )
+
+
+def joined(folder: Path) -> pd.DataFrame:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return pd.concat(pool.map(pd.read_csv, folder.iterdir()))
+
+
 def cases() -> Iterator[Case]:
     million = 1_000_000
     layouts: dict[str, Callable[[], pl.DataFrame]] = {
@@ -109,6 +129,9 @@ def cases() -> Iterator[Case]:
         lambda path: pd.DataFrame(plant(20_000).to_dict(as_series=False)).to_excel(path, index=False),
         partial(pd.read_excel, engine="calamine"),
     )
+    for n_days, n_rows in (365, 1440), (365, 144), (3650, 144):
+        description = f"{n_days:,} daily CSV files, each {n_rows:,} x 200"
+        yield Case(description, f"days{n_days}x{n_rows}", partial(write_days, n_days, n_rows), joined)
     rows_only = partial(pd.read_csv, header=None, comment="@")
     yield Case("ARFF, 200,000 x 20", "a.arff", lambda path: write_arff(plant(200_000), path), rows_only)
     yield Case("C4.5, 200,000 x 20", "a.data", lambda path: write_c45(plant(200_000), path), rows_only)

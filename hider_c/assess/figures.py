@@ -14,8 +14,9 @@ from hider_c.assess.answers import (
     cross_count,
     is_training_data,
 )
+from hider_c.learn.memory import Floats
 from hider_c.learn.ordering import RowOrder, row_order
-from hider_c.learn.skill import Floats, has_skill
+from hider_c.learn.skill import has_skill
 from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import AlarmFilter
 from hider_c.table.schema import category_text

@@ -211,11 +211,18 @@ def validated_text(rules: RuleList) -> list[str]:
     ]
     if found.n_episodes is not None and found.false_alarms_per_day is not None:
         lines.append(
-            f"With a debounce of {found.debounce}: "
+            f"With a debounce of {found.debounce} and an off-delay of {found.off_delay}: "
             f"{found.n_detected} of {counted(found.n_episodes, 'episode')} detected, "
             f"and {found.false_alarms_per_day:,.2f} false alarms a day."
         )
-    return lines + [NO_SKILL] * (not found.has_skill)
+    return lines + [NO_SKILL] * (not found.has_skill) + untested_text(found.untested)
+
+
+def untested_text(share: float) -> list[str]:
+    return [
+        f"These figures are too gloomy: {percent(share)} of the rows are of classes that happened only once. "
+        "Those cannot be both learnt and held out, so they count as missed."
+    ] * (share >= 0.05)
 
 
 def aligned(rows: Sequence[Sequence[str]], n_text_columns: int = 1) -> str:

@@ -32,7 +32,8 @@ class Validation:
     figures: Figures
 
     def __str__(self) -> str:
-        return f"Validated on {text.folds_text(self.method, self.n_folds)}:\n\n{self.figures}"
+        heading = f"Validated on {text.folds_text(self.method, self.n_folds)}:"
+        return "\n\n".join([heading, str(self.figures), *text.untested_text(self.summary().untested)])
 
     def summary(self) -> Validated:
         """Give what the model saves."""
@@ -42,6 +43,8 @@ class Validation:
         summary = Validated(
             self.method, self.n_folds, figures.has_skill, error, balanced_error, baseline_error
         )
+        n_untested = sum(own.n_rows for own in figures.classes if own.label in self.untested_classes)
+        summary = structs.replace(summary, untested=round(n_untested / figures.n_rows, 6))
         if not figures.alarms:
             return summary
         alarms = figures.alarms[-1]
@@ -51,6 +54,7 @@ class Validation:
             n_detected=alarms.n_detected,
             false_alarms_per_day=round(alarms.false_alarms_per_day, 6),
             debounce=alarms.debounce,
+            off_delay=alarms.off_delay,
         )
 
 

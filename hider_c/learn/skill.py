@@ -5,10 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hider_c.learn.memory import design_effect
+from hider_c.learn.memory import Floats, design_effect
 from hider_c.table.table import Indexes
-
-Floats = NDArray[np.float64]
 
 # Half the chi-squared of one degree of freedom that luck passes, in one direction, once in 500.
 _LEAST_EVIDENCE = 4.14

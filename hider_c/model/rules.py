@@ -75,7 +75,10 @@ def inputs_of(rules: tuple[Rule, ...], schema: Schema) -> Schema:
 
 
 class Validated(Record, frozen=True):
-    """How the way of training did on held-out rows. The error counts undecided rows as guessed."""
+    """How the way of training did on held-out rows. The error counts undecided rows as guessed.
+
+    ``untested`` is the share of the rows whose class could not be held out and learnt too.
+    """
 
     method: str
     n_folds: int
@@ -87,6 +90,8 @@ class Validated(Record, frozen=True):
     n_detected: int | None = None
     false_alarms_per_day: float | None = None
     debounce: int | None = None
+    off_delay: int | None = None
+    untested: float = 0.0
 
 
 class Training(Record, frozen=True):

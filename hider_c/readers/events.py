@@ -154,9 +154,12 @@ def _span_columns(source: Source) -> Sequence[list[int]]:
         for index, sample in enumerate(source.sample)
         if time_column.is_time("time", sample) and not words.is_number(sample[0])
     ]
-    usable = timed if len(timed) > 1 else range(len(keys))
-    spans = [[index for index in usable if pattern.fullmatch(keys[index])][:2] for pattern in (_START, _END)]
-    if not all(spans) or set(spans[0]) & set(spans[1]):
+    named = [
+        [index for index, key in enumerate(keys) if pattern.fullmatch(key)] for pattern in (_START, _END)
+    ]
+    spans = [([index for index in own if index in timed] or own)[:2] for own in named]
+    is_found = all(spans) and (len(timed) < 2 or not set(timed).isdisjoint([*spans[0], *spans[1]]))
+    if not is_found or set(spans[0]) & set(spans[1]):
         spans = (
             [timed[:2], timed[2:]]
             if len(timed) == 4

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -79,8 +80,11 @@ class Files:
 
     def grids(self, most_cells: float, *, keeps_rows: bool) -> Iterator[Grid]:
         """Give the rows, about ``most_cells`` at a time for as long as they come in the order of time."""
+        opened = partial(
+            open_source, options=self._options, wanted=self._wanted, keeps_rows=keeps_rows, forms=[]
+        )
         for number, given in enumerate(self._sources):
-            with named_errors(given), open_source(given, self._options, self._wanted, keeps_rows) as source:
+            with named_errors(given), opened(given) as source:
                 for _ in self._read(source, number, keeps_rows):
                     if self._wide.n_cells > most_cells and not self._long.n_rows:
                         if self._wide.is_in_order():

@@ -28,6 +28,7 @@ _STATES_OR_FAILURES = re.compile(
     r"|shutdown|timeout|unavailable|unknown"
 )
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.([0-9]{1,30}))?")
+_GROUPED = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 # 2A may be the name of a line, so a unit of letters needs a space or decimals before it.
 _WITH_UNIT = re.compile(
     r"[-+\u2212]?(?:[\d.,]*\d(?: ?([%°].*)| ([^\d\s]\S*))|\d+[.,]\d+([^\W\d]\S*)|([$€£¥]) ?-?[\d.,]+)"
@@ -77,8 +78,9 @@ def is_status(text: str) -> bool:
 
 def number(text: str, unit: str = "") -> Number | None:
     """Read a number both ways, with ``unit`` beside it or not."""
-    if (plain := _PLAIN_NUMBER.fullmatch(text)) and len(plain[1] or "") != 3:
-        return Number(float(text), None if plain[1] else float(text))
+    if plain := _PLAIN_NUMBER.fullmatch(text):
+        is_grouped = not plain[1] or _GROUPED.fullmatch(text)
+        return Number(float(text), float(text.replace(".", "")) if is_grouped else None)
     if text[:1].isalpha() and not unit and text[:3].lower() != "inf" and text.isascii():
         return None
     found = Number(*both_numbers(text, unit))

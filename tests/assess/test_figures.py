@@ -93,3 +93,35 @@ def test_training_data_is_recognised_in_any_order():
 def test_a_share_is_never_rounded_to_none_or_all():
     shares = (0, 1e-6, 0.123, 0.99999, 1, None)
     assert [text.percent(each) for each in shares] == ["0.0%", "<0.1%", "12.3%", ">99.9%", "100.0%", "-"]
+
+
+def test_a_hole_parts_two_episodes():
+    table = log_of([[0, 1, 1, 0, 0, 1]], list("nHHHHH"))
+    times = table.times + np.array([0, 0, 0, 10_000, 10_000, 10_000], dtype="m8[m]")
+    alarms = evaluate(RULES, replace(table, times=times), normal="n").alarms[0]
+    assert (alarms.n_episodes, alarms.n_detected, alarms.longest_delay_seconds) == (2, 2, 120)
+
+
+def test_normal_time_in_alarm_is_time_and_not_samples():
+    """A log that is written on change has most of its rows where the readings move."""
+    table = log_of([[0] * 50 + [1] * 60 + [0] * 50], ["n"] * 160)
+    steps = np.array([600] * 50 + [10] * 60 + [600] * 50, dtype="m8[s]")
+    times = np.datetime64("2025-01-01T00:00:00") + steps.cumsum() - steps
+    assert evaluate(RULES, replace(table, times=times)).alarms[0].false_alarm_share == pytest.approx(
+        0.01, 0.02
+    )
+
+
+def test_repeated_alarms_are_counted_and_an_off_delay_joins_them():
+    raw, filtered = scored("nnnnnHHHHHHHHHnnnnnnn", "nnnnnHnHHnnHnHnnnnnnn", debounce=1, off_delay=3).alarms
+    assert (raw.n_repeats, filtered.n_repeats, filtered.n_false_alarms) == (3, 0, 0)
+
+
+def test_an_alarm_that_is_stuck_on_looks_bad():
+    figures = scored(("n" * 50 + "H" * 10) * 4, "H" * 240)
+    assert (figures.alarms[0].n_detected, figures.alarms[0].n_stuck, figures.alarms[0].n_false_alarms) == (
+        0,
+        4,
+        4,
+    )
+    assert "Stuck alarm" in str(figures)

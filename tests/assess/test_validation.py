@@ -3,6 +3,7 @@ import threading
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from plant_logs import drifting, faults_at, log_of, random_blocks
 
@@ -137,3 +138,36 @@ def test_ctrl_c_stops_the_other_threads(monkeypatch):
         hider_c.train(faults_at([500]), **QUICK, progress=interrupt)
     assert not finished
     assert threading.active_count() == n_threads
+
+
+def random_runs(n_runs=20, length=100):
+    """Each run has its own level of each sensor, and a class that has nothing to do with those."""
+    rng = np.random.default_rng(2)
+    levels = rng.normal(0, 5, (n_runs, 3)).repeat(length, axis=0) + drifting(rng, n_runs * length, 3).T
+    state = rng.permutation(np.arange(n_runs) % 2).repeat(length)
+    clock = pd.Timestamp("2025-01-01") + pd.to_timedelta(np.arange(n_runs * length) % length, "s")
+    return pd.DataFrame(levels, columns=list("abc")).assign(state=state, time=clock)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        random_runs(),
+        random_runs().drop(columns="time"),
+        random_runs().drop(columns="time").sort_values("state", kind="stable"),
+        pd.concat([random_runs(200, 1).drop(columns="time")] * 10).sample(frac=1, random_state=0),
+    ],
+    ids=["clocks restart", "no times", "joined class by class", "copies"],
+)
+@pytest.mark.parametrize("learner", ["hider", "c45"])
+def test_no_layout_makes_random_labels_look_learnt(frame, learner):
+    figures = hider_c.train(frame, "state", learner=learner).validation.figures
+    assert figures.error_with_guesses > 0.25
+    assert not figures.has_skill
+
+
+def test_runs_that_a_sensor_tells_apart_do_show_skill():
+    frame = random_runs()
+    figures = hider_c.train(frame.assign(a=frame["a"] + 40 * frame["state"]), "state").validation.figures
+    assert figures.has_skill
+    assert figures.error_with_guesses < 0.02

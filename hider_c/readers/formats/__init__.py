@@ -14,11 +14,12 @@ from hider_c.readers.source import Source
 
 @contextmanager
 def open_source(
-    path: Any, options: ReadOptions, wanted: Collection[str], keeps_rows: bool = False
+    path: Any, options: ReadOptions, wanted: Collection[str], keeps_rows: bool = False, forms: Any = None
 ) -> Iterator[Source]:
     """Open a frame, or a file by what it holds. The ``wanted`` names help to find the sheet and the header.
 
-    With ``keeps_rows``, a row whose cells are all empty is a row like any other.
+    With ``keeps_rows``, a row whose cells are all empty is a row like any other. ``forms`` is a list
+    in which to keep what the files of one command have in common.
     """
     if not isinstance(path, Path):
         yield frame.read_frame(path, options.decimal)
@@ -50,6 +51,8 @@ def open_source(
         elif declared.is_arff(head):
             source = declared.read_arff(chain([head], blocks))
         else:
-            source = delimited.read_delimited(head, blocks, options, wanted, keeps_rows)
+            source = delimited.read_delimited(
+                head, blocks, options, wanted, keeps_rows, [] if forms is None else forms
+            )
         source.notices.extend(notices)
         yield source

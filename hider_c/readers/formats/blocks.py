@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -43,7 +44,13 @@ def parsed(blocks: Iterable[Block], kinds: Mapping[int, Kind], decimal: str | No
 
 def ahead(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> Generator[_Result]:
     """Like ``map``, but other threads work on the next few items meanwhile."""
-    n_threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    items = iter(items)
+    first = list(islice(items, 2))
+    if len(first) < 2:
+        yield from map(function, first)
+        return
+    n_threads, items = min(os.cpu_count() or 1, _MOST_THREADS), chain(first, items)
+    del first
     with ThreadPoolExecutor(n_threads) as pool:
         running: deque[Future[_Result]] = deque()
         for item in items:

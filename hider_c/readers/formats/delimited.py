@@ -4,7 +4,8 @@ import csv
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from hider_c import limits
 from hider_c._core.cells import Split, split
 from hider_c.errors import InputError
+from hider_c.readers import times
 from hider_c.readers.formats.blocks import Block, ahead
 from hider_c.readers.formats.layout import (
     Layout,
@@ -28,6 +30,7 @@ from hider_c.readers.source import Source
 from hider_c.table import words
 
 _SEPARATORS = ",;\t| "
+_LINE_END = re.compile(rb"\r\n?|\n")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -78,9 +81,34 @@ class _Lines:
         return line
 
 
+class Form(NamedTuple):
+    """How a file is written. ``heading`` is its rows from the header down to the first of the data."""
+
+    separator: str
+    layout: Layout
+    decimal: str | None
+    points_in_doubt: bool
+    heading: list[Row]
+
+
 def read_delimited(
-    head: bytes, later: Iterator[bytes], options: ReadOptions, wanted: Collection[str], keeps_rows: bool
+    head: bytes,
+    later: Iterator[bytes],
+    options: ReadOptions,
+    wanted: Collection[str],
+    keeps_rows: bool,
+    forms: list[Form],
 ) -> Source:
+    """``forms`` are those of earlier files. Finding one takes longer than reading a day's rows."""
+    form = next((form for form in forms[-8:] if _has_form(head, form)), None)
+    if form is None:
+        forms.append(form := _form_of(head, options, wanted))
+    layout = form.layout.for_another_file(keeps_rows)
+    blocks = _blocks(head, later, form.separator, layout)
+    return layout.source(blocks, form.decimal, points_in_doubt=form.points_in_doubt)
+
+
+def _form_of(head: bytes, options: ReadOptions, wanted: Collection[str]) -> Form:
     def sample(separator: str) -> Iterator[Row]:
         return _Lines(head, iter(())).rows(separator)
 
@@ -88,14 +116,31 @@ def read_delimited(
         (each for each in _SEPARATORS if each == "," or each.encode() in head),
         key=lambda each: _fit(sample(each), wanted, options.header_line),
     )
-    layout = find_layout(
-        first_rows(sample(separator), options.header_line), wanted, options.header_line, "line"
-    )
-    layout.keeps_rows = keeps_rows
+    rows = first_rows(sample(separator), options.header_line)
+    layout = find_layout(rows, wanted, options.header_line, "line")
     decimal = options.decimal or words.decimal_mark(layout.sample)
     # Where commas are the decimal mark, spreadsheets separate cells with semicolons or tabs.
     in_doubt = separator == ";" or (separator != "," and any(map(_looks_grouped, layout.sample)))
-    return layout.source(_blocks(head, later, separator, layout), decimal, points_in_doubt=in_doubt)
+    heading = [row for row in rows if row[0] < layout.first_line]
+    heading = list(dropwhile(lambda row: row[1] != layout.header, heading))
+    return Form(separator, layout, decimal, in_doubt, heading)
+
+
+def _has_form(head: bytes, form: Form) -> bool:
+    """Whether a file has the same heading in the same lines, and then times and numbers written alike."""
+    if not form.heading or len(form.layout.rows) < 3 or (form.decimal is None and form.points_in_doubt):
+        return False
+    rows = _until_fault(_Lines(head, iter(())).rows(form.separator))
+    rows = dropwhile(lambda row: row[0] < form.heading[0][0], rows)
+    if list(islice(rows, len(form.heading))) != form.heading:
+        return False
+    first = [cells for _, cells in islice(rows, 3)]
+    if not first or not share_of_values([(0, first[0])]):
+        return False
+    if list(map(times.shape_of, first[0])) != list(map(times.shape_of, form.layout.rows[0][1])):
+        return False
+    mark = words.decimal_mark(zip(*first, strict=False)) if form.separator != "," or b'"' in head else None
+    return mark in (None, form.decimal)
 
 
 def _fit(rows: Iterator[Row], wanted: Collection[str], header_line: int | None) -> tuple[float, ...]:
@@ -128,7 +173,7 @@ def _looks_grouped(texts: list[str]) -> bool:
 
 def _blocks(head: bytes, later: Iterator[bytes], separator: str, layout: Layout) -> Iterator[Block]:
     """Pass regular text on as it is, and split the rest in Python."""
-    above = head.splitlines(keepends=True)[: layout.first_line - 1]
+    above = [line.end() for line in islice(_LINE_END.finditer(head), layout.first_line - 1)]
     n_lines, width = len(above), len(layout.header)
 
     def with_cells(text: bytes) -> tuple[bytes, Split | None]:
@@ -137,7 +182,7 @@ def _blocks(head: bytes, later: Iterator[bytes], separator: str, layout: Layout)
         return text, split(text, ord(separator), width, limits.MAX_CELL_LENGTH, True)
 
     # Each column of each block takes some time, so a wide table needs larger ones.
-    texts = chain([head[sum(map(len, above)) :]], later)
+    texts = chain([head[max(above, default=0) :]], later)
     larger = (b"".join([text, *islice(texts, min(width // 500, 15))]) for text in texts)
     blocks = ahead(with_cells, larger)
     for text, cells in blocks:

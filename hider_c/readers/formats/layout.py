@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, islice, pairwise
@@ -52,13 +53,19 @@ class Layout:
             end -= 1
         return _columns([cells for _, cells in self.rows[:end] if cells != self.header], len(self.header))
 
+    def for_another_file(self, keeps_rows: bool) -> "Layout":
+        """Copy all that has been worked out from the first rows, but nothing that reading adds."""
+        layout = copy(self)
+        layout.units, layout.notices, layout._notes = dict(self.units), list(self.notices), []
+        layout.keeps_rows = keeps_rows
+        return layout
+
     def source(
         self, blocks: Iterable[Block], decimal: str | None, *, points_in_doubt: bool = False
     ) -> Source:
-        names = [encoder.clean(name) for name in self.header]
         mark = decimal or (None if points_in_doubt else ".")
         return Source(
-            names,
+            list(map(encoder.clean, self.header)),
             self.sample,
             lambda kinds: parsed(self._ended(blocks), kinds, mark),
             self.units,

@@ -16,19 +16,25 @@ from msgspec import structs
 
 from hider_c.assess import compare as comparing
 from hider_c.assess import figures
+from hider_c.assess.budget import budget_of
 from hider_c.assess.diff import Difference, difference
+from hider_c.assess.drift import Unlabelled
 from hider_c.assess.trained import Trained, train_and_validate
-from hider_c.errors import InputError, counted, quoted, suggestion
+from hider_c.errors import InputError, NoLabelsError, counted, quoted, suggestion
 from hider_c.files import StrPath, check_output, replacing
+from hider_c.learn import earlier
 from hider_c.learn.fits import Recipe, StageProgress
 from hider_c.learn.folds import N_FOLDS
-from hider_c.learn.options import Options
+from hider_c.learn.knowledge import known_rules
+from hider_c.learn.options import SETTING_NAMES, Options
 from hider_c.model.monitor import Monitor
 from hider_c.model.rule_list import Decisions, RuleList, as_rules
 from hider_c.model.rules import chosen_filter
+from hider_c.readers.grids import named_errors
 from hider_c.readers.options import OPTION_NAMES, ReadOptions
 from hider_c.readers.paths import expand
 from hider_c.readers.reading import Reader, read_pieces
+from hider_c.readers.rule_file import rule_text
 from hider_c.report.predictions import PredictionWriter
 from hider_c.table.frames import is_frame
 from hider_c.table.table import Table
@@ -55,6 +61,9 @@ def train(
     target: str | None = None,
     *,
     output: StrPath | None = None,
+    rules: StrPath | None = None,
+    from_: Rules | None = None,
+    false_alarms: str | None = None,
     validate: bool = True,
     no_validate: bool = False,
     debounce: int | None = None,
@@ -63,23 +72,43 @@ def train(
     progress: StageProgress | None = None,
     **options: Any,
 ) -> Trained:
-    """Learn rules and validate them. With ``output``, save the model. Keywords may be of ``Options`` too."""
-    settings = {
-        name: options.pop(name) for name in Options.__struct_fields__ if options.get(name) is not None
-    }
-    options = {name: value for name, value in options.items() if name not in Options.__struct_fields__}
+    """Learn rules and validate them. With ``output``, save the model. Keywords may be of ``Options`` too.
+
+    ``rules`` is a file of rules to pin, or their text. ``from_`` is a model to start from, whose settings
+    stand in for those that are not given.
+    """
+    options = {name: value for name, value in options.items() if value is not None}
+    from_ = options.pop("from", from_)
+    settings = {name: options.pop(name) for name in SETTING_NAMES if name in options}
     for name in options.keys() - {*OPTION_NAMES, "valid_range"}:
         raise InputError(
-            f"there is no option {quoted(name)}. "
-            f"{suggestion(name, [*OPTION_NAMES, *Options.__struct_fields__])}"
+            f"there is no option {quoted(name)}. {suggestion(name, [*OPTION_NAMES, *SETTING_NAMES])}"
         )
-    recipe = Recipe(Options.of_flags(**settings), chooses_size="simplicity" not in settings)
-    delays = chosen_filter(debounce, off_delay, figures.USUAL_FILTER)
+    old = None if from_ is None else as_rules(from_)
+    if old is not None:
+        settings = earlier.learning_settings(old) | settings
+        if not isinstance(data, Table):
+            target, options = _labels_as_before(old, target, earlier.reading_settings(old) | options)
+    checked, budget = Options.of_flags(**settings), budget_of(false_alarms, debounce, off_delay, old)
+    delays = chosen_filter(debounce, off_delay, (old and old.alarm_filter) or figures.USUAL_FILTER)
     if output is not None:
-        check_output(output, *_files(data, options))
+        check_output(output, rules, *_files(data, options))
+    known = None if rules is None else rule_text(rules)
     table = _training_table(data, target, options, progress)
+    if old is not None:
+        kept = ReadOptions.checked(**options).keep
+        table = earlier.as_before(table, old, kept, keeps_normal="normal" not in options)
+    if known is not None:
+        with named_errors(known.source):
+            checked = structs.replace(checked, pinned=known_rules(known.text, table))
     trained = train_and_validate(
-        table, recipe, validate=validate and not no_validate, delays=delays, n_jobs=jobs, progress=progress
+        table,
+        Recipe(checked, chooses_size="simplicity" not in settings),
+        validate=validate and not no_validate,
+        delays=delays,
+        budget=budget,
+        n_jobs=jobs,
+        progress=progress,
     )
     if output is not None:
         trained.rules.save(output)
@@ -134,11 +163,14 @@ def evaluate(
     debounce: int | None = None,
     off_delay: int | None = None,
     **options: Any,
-) -> figures.Evaluation:
-    """Score a model on labelled data. Labels are found as in training, unless they are given another way."""
+) -> figures.Evaluation | Unlabelled:
+    """Score a model, and look for drift. Labels are found as in training, unless given. Drift needs none."""
     rules = as_rules(rules)
     delays = chosen_filter(debounce, off_delay, rules.alarm_filter or figures.USUAL_FILTER)
-    return figures.evaluate(rules, _labelled_table(data, target, rules, options), delays)
+    table = _later_table(data, target, rules, options)
+    if table.labels is None:
+        return figures.evaluate_unlabelled(rules, table)
+    return figures.evaluate(rules, table, delays)
 
 
 def report(
@@ -157,7 +189,7 @@ def report(
     check_output(output, rules, *_files(data, options))
     model_name, rules = Path(rules).name if isinstance(rules, str | os.PathLike) else "model", as_rules(rules)
     delays = chosen_filter(debounce, off_delay, rules.alarm_filter or figures.USUAL_FILTER)
-    table = _labelled_table(data, target, rules, options)
+    table = _later_table(data, target, rules, options)
     names = [Path(path).name for path in table.paths] or ["data"]
     data_name = names[0] if len(names) == 1 else f"{len(names):,} files, {names[0]} to {names[-1]}"
     page = report_html(rules, table, model_name=model_name, data_name=data_name, delays=delays)
@@ -271,16 +303,33 @@ def _training_table(
     return _table(data, target, None, options)
 
 
-def _labelled_table(data: Any, target: str | None, rules: RuleList, options: dict[str, Any]) -> Table:
+def _later_table(data: Any, target: str | None, rules: RuleList, options: dict[str, Any]) -> Table:
+    """Read the labels too, if they are given or can be found as in training."""
+    if _has_labels(target, options) or isinstance(data, Table):
+        return _table(data, target, rules, options)
+    try:
+        target, labelled = _labels_as_before(rules, target, options)
+        return _table(data, target, rules, labelled)
+    except NoLabelsError as error:
+        table = _table(data, None, rules, options)
+        return replace(
+            table, notices=(f"Without labels there is no score, only drift: {error}", *table.notices)
+        )
+
+
+def _labels_as_before(
+    rules: RuleList, target: str | None, options: dict[str, Any]
+) -> tuple[str | None, dict[str, Any]]:
     labelling = rules.schema.labelling
-    if not (_has_labels(target, options) or isinstance(data, Table)):
-        if labelling.from_events:
-            raise InputError(
-                "this model learnt from a list of events. Give the list for this data with --events."
-            )
-        options = options | {"label_from": labelling.label_from}
-        target = None if labelling.label_from else labelling.limit or rules.schema.target
-    return _table(data, target, rules, options)
+    if _has_labels(target, options):
+        return target, options
+    if labelling.from_events:
+        raise NoLabelsError(
+            "this model learnt from a list of events. Give the list for this data with --events."
+        )
+    if labelling.label_from:
+        return None, options | {"label_from": labelling.label_from}
+    return labelling.limit or rules.schema.target, options
 
 
 def _has_labels(target: str | None, options: dict[str, Any]) -> bool:

@@ -8,6 +8,12 @@ _LONGEST_QUOTE = 80
 class InputError(ValueError):
     """Bad data, a bad model file or a bad option. The message says where, what and what to do."""
 
+    names_its_file = False
+
+
+class NoLabelsError(InputError):
+    """The data lack the labels that were looked for."""
+
 
 def printable(text: object) -> str:
     """Write control characters as escapes, so that a name cannot steer a terminal or break a line."""

@@ -45,7 +45,7 @@ def random_examples(seed, n_rows=None):
 def random_genome(coding, seed):
     """A rule with a few tests, reached from the rule with none by mutation alone."""
     random = np.random.default_rng(seed)
-    genome = coding.blank(int(random.integers(coding.ees.n_classes)))
+    genome = coding.genome(int(random.integers(coding.ees.n_classes)))
     for attribute in random.integers(0, coding.ees.n_attributes, 3):
         for _ in range(random.integers(1, 60)):
             genome = coding.mutant(genome, attribute, random.integers(2**63))

@@ -19,7 +19,10 @@ cdef class Finder(Evolution):
     cdef Py_ssize_t generations, room, n_relatives
     cdef uint64_t* trial
     cdef uint64_t* best_step
+    cdef uint64_t* answered
 
+    cdef double shortfall(self, const uint64_t* genome) noexcept nogil
+    cdef double widen(self, uint64_t* genome) noexcept nogil
     cdef void adopt(self, const uint64_t* genome) noexcept nogil
     cdef double search(self, uint64_t* genome, Py_ssize_t slot) noexcept nogil
     cdef double profit(self, const uint64_t* genome, double value) noexcept nogil

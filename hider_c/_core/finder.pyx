@@ -8,8 +8,8 @@ from hider_c._core.bits cimport copy_words, put_bit
 from hider_c._core.chance cimport random_below, random_share
 from hider_c._core.evolve cimport Evolution
 from hider_c._core.grow cimport Narrower
-from hider_c._core.natural cimport gene_of, is_tested, set_missing
-from hider_c._core.pricing cimport Pricing
+from hider_c._core.natural cimport Span, gene_of, is_tested, set_missing, span_of
+from hider_c._core.pricing cimport AT_LEAST, BELOW, Pricing
 from hider_c._core.stakes cimport Balance, Stakes, random_slot
 
 import numpy as np
@@ -41,6 +41,7 @@ cdef class Finder(Evolution):
         self.by_tournament = self.mutates_tested_only = True
         self.trial = <uint64_t*>self.arena.take(self.genome_size, sizeof(uint64_t))
         self.best_step = <uint64_t*>self.arena.take(self.genome_size, sizeof(uint64_t))
+        self.answered = <uint64_t*>self.arena.take(self.ees.n_words, sizeof(uint64_t))
 
     def climbed(self, const uint64_t[::1] genome not None, const uint64_t[::1] right not None):
         """For tests: climb from a rule that stands before a list which gets the set ``right`` right."""
@@ -57,9 +58,18 @@ cdef class Finder(Evolution):
         return self.profit(genome, self.stakes.value(self.covered))
 
     cdef double profit(self, const uint64_t* genome, double value) noexcept nogil:
+        value -= PROHIBITIVE * self.shortfall(genome)
         if self.room >= 0:
             value -= PROHIBITIVE * max(0, self.coding.n_comparisons(genome) - self.room)
         return value - self.pricing.of_rule(genome)
+
+    cdef double shortfall(self, const uint64_t* genome) noexcept nogil:
+        """Return the share that the rule lacks of the least weight that it must answer."""
+        cdef double least = self.pricing.least_weight[self.stakes.label]
+        if not least:
+            return 0
+        self.coding.cover(genome, -1, self.stakes.reach, self.answered)
+        return max(0, 1 - self.ees.weigh_all(self.answered) / least)
 
     cdef void adopt(self, const uint64_t* genome) noexcept nogil:
         """Add a rule from elsewhere to the next search's population, if there is room for it."""
@@ -120,12 +130,39 @@ cdef class Finder(Evolution):
 
     cdef double climb(self, uint64_t* genome) noexcept nogil:
         """Change one gene at a time until none can be bettered, and return the profit."""
-        cdef double profit = self.evaluate(genome), refitted
+        cdef double profit = self.widen(genome), refitted
         for _ in range(MAX_STEPS):
             refitted = self.refit_tests(genome, profit)
             profit = self.add_test(genome, refitted)
             if profit == refitted:
                 break
+        return profit
+
+    cdef double widen(self, uint64_t* genome) noexcept nogil:
+        """Move bounds outwards, an interval at a time, while the rule answers too few rows. Return its profit."""
+        cdef Py_ssize_t position, index, at, n_codes, side
+        cdef double profit = self.evaluate(genome), found
+        cdef Span span
+        while self.shortfall(genome):
+            profit = -INFINITY
+            for position in range(self.coding.list_tested(genome, self.tested)):
+                index = self.tested[position]
+                at, n_codes = self.coding.offsets[index], self.ees.attributes[index].n_codes
+                span = span_of(genome[at], n_codes)
+                for side in range(2):
+                    copy_words(self.trial, genome, self.genome_size)
+                    if self.ees.attributes[index].is_category or span.last - span.first + 2 >= n_codes:
+                        self.coding.generalise(self.trial, index)
+                    elif 0 <= span.first - side and span.last + 1 - side < n_codes:
+                        self.trial[at] = gene_of(span.first - side, span.last + 1 - side, n_codes)
+                    else:
+                        continue
+                    if (found := self.evaluate(self.trial)) > profit:
+                        profit = found
+                        copy_words(self.best_step, self.trial, self.genome_size)
+            if profit == -INFINITY:
+                return self.evaluate(genome)
+            copy_words(genome, self.best_step, self.genome_size)
         return profit
 
     cdef double refit_tests(self, uint64_t* genome, double profit) noexcept nogil:
@@ -149,7 +186,7 @@ cdef class Finder(Evolution):
         cdef Py_ssize_t index
         cdef double found
         self.coding.cover(genome, -1, self.stakes.rows, self.covered)
-        if self.stakes.balance(self.covered).lost <= self.pricing.of_cheapest_test(self.stakes.label):
+        if self.stakes.balance(self.covered).lost <= self.pricing.of_test(self.stakes.label, self.pricing.cheapest):
             return profit
         self.stakes.tally(self.covered, self.narrower.attributes, self.ees.n_attributes, 0, &self.state)
         copy_words(self.trial, genome, self.genome_size)
@@ -170,17 +207,20 @@ cdef class Finder(Evolution):
         cdef const int32_t* won = self.stakes.won + self.stakes.bins_at[index]
         cdef const int32_t* lost = self.stakes.lost + self.stakes.bins_at[index]
         cdef Py_ssize_t n_codes = self.ees.attributes[index].n_codes, code
-        cdef int64_t price = <int64_t>min(self.pricing.of_test(self.stakes.label, index), <double>PROHIBITIVE) + 1
+        cdef Py_ssize_t label = self.stakes.label
+        cdef double test = self.pricing.of_test(label, index) + 1
+        cdef int64_t low = <int64_t>min(test + self.pricing.toll(label, index, AT_LEAST), <double>PROHIBITIVE)
+        cdef int64_t high = <int64_t>min(test + self.pricing.toll(label, index, BELOW), <double>PROHIBITIVE)
         cdef int64_t missing = won[n_codes] - lost[n_codes], total = missing
-        cdef double missing_profit = max(0, missing - self.pricing.of_missing(self.stakes.label))
+        cdef double missing_profit = max(0, missing - self.pricing.of_missing(label))
         cdef uint64_t* gene = genome + self.coding.offsets[index]
         cdef Fit fit
         for code in range(n_codes):
             total += won[code] - lost[code]
         if self.ees.attributes[index].is_category:
-            fit = best_subset(won, lost, n_codes, price, gene)
+            fit = best_subset(won, lost, n_codes, low, high, gene)
         else:
-            fit = best_run(won, lost, n_codes, price, gene)
+            fit = best_run(won, lost, n_codes, low, high, gene)
         if not is_tested(self.coding, genome, index) or fit.profit + missing_profit <= total:
             self.coding.generalise(genome, index)
             return total
@@ -189,32 +229,32 @@ cdef class Finder(Evolution):
 
 
 cdef inline Fit best_run(
-    const int32_t* won, const int32_t* lost, Py_ssize_t n_codes, int64_t price, uint64_t* gene
+    const int32_t* won, const int32_t* lost, Py_ssize_t n_codes, int64_t low, int64_t high, uint64_t* gene
 ) noexcept nogil:
     """Find the maximum-sum run of intervals, where each end inside the range costs a test."""
     cdef Py_ssize_t code, first = 0, best_first = 0, best_last = 0
     cdef int64_t total = 0, floor = 0, best = -4 * PROHIBITIVE, profit
     for code in range(n_codes):
         total += won[code] - lost[code]
-        profit = total - floor - (price if code < n_codes - 1 else 0)
+        profit = total - floor - (high if code < n_codes - 1 else 0)
         if profit > best:
             best, best_first, best_last = profit, first, code
-        if total + price < floor:
-            floor, first = total + price, code + 1
+        if total + low < floor:
+            floor, first = total + low, code + 1
     gene[0] = gene_of(best_first, best_last, n_codes)
-    return Fit(best + price * ((best_first > 0) + (best_last < n_codes - 1)), best)
+    return Fit(best + low * (best_first > 0) + high * (best_last < n_codes - 1), best)
 
 
 cdef inline Fit best_subset(
-    const int32_t* won, const int32_t* lost, Py_ssize_t n_codes, int64_t price, uint64_t* gene
+    const int32_t* won, const int32_t* lost, Py_ssize_t n_codes, int64_t low, int64_t high, uint64_t* gene
 ) noexcept nogil:
     """Either each member pays for its place in "in", or each outsider for its place in "not in"."""
     cdef Py_ssize_t code, n_members = 0
     cdef int64_t naming_members = 0, naming_others = 0, covered = 0, worth, floor
     for code in range(n_codes):
         worth = won[code] - lost[code]
-        naming_members, naming_others = naming_members + max(worth - price, 0), naming_others + max(worth, -price)
-    floor = price if naming_members > naming_others else -price
+        naming_members, naming_others = naming_members + max(worth - low, 0), naming_others + max(worth, -high)
+    floor = low if naming_members > naming_others else -high
     for code in range(n_codes):
         worth = won[code] - lost[code]
         put_bit(gene, code, worth > floor)

@@ -9,7 +9,7 @@ from hider_c._core.arena cimport Arena
 from hider_c._core.bits cimport copy_words, flip_bit
 from hider_c._core.chance cimport random_below
 from hider_c._core.natural cimport Span, gene_of, set_missing, span_of
-from hider_c._core.pricing cimport Pricing
+from hider_c._core.pricing cimport AT_LEAST, BELOW, Pricing
 from hider_c._core.stakes cimport Balance, Stakes
 
 cdef enum:
@@ -45,11 +45,11 @@ cdef class Narrower:
         """Take the best step among a random two thirds of the attributes. Return its attribute, or -1."""
         cdef Py_ssize_t n_attributes = self.coding.n_attributes, position, other, index, own, n_codes, n_steps, step
         cdef Py_ssize_t n_tried = min(n_attributes, max(<Py_ssize_t>FEWEST_TRIED, 2 * n_attributes // 3))
-        cdef Py_ssize_t chosen = -1, best_step
+        cdef Py_ssize_t chosen = -1, best_step, n_low, label = self.stakes.label
         cdef const float* kept_won = self.kept_won
         cdef const float* kept_lost = self.kept_lost
         cdef float* gains = self.gains
-        cdef float one_row = self.coding.ees.unit, best = 0, won, lost, won_scale, lost_scale, before, price
+        cdef float one_row = self.coding.ees.unit, best = 0, won, lost, won_scale, lost_scale, before, price, low, high
         cdef Balance read, missing, taken
         cdef bint or_missing
         for position in range(n_tried):
@@ -70,15 +70,19 @@ cdef class Narrower:
             or_missing = missing.won * read.lost > missing.lost * read.won
             if self.coding.attributes[index].is_category:
                 n_steps = self.list_subsets(index, own, missing if or_missing else Balance(0, 0))
+                n_low = n_codes // 2
             else:
                 taken = read if or_missing else Balance(read.won - missing.won, read.lost - missing.lost)
                 n_steps = self.list_bounds(index, genome[self.coding.offsets[index]], own, taken)
+                n_low = own - span_of(genome[self.coding.offsets[index]], n_codes).first
+            low, high = self.pricing.toll(label, index, AT_LEAST), self.pricing.toll(label, index, BELOW)
             for step in range(n_steps):
                 won, lost = kept_won[step] * won_scale, kept_lost[step] * lost_scale
                 gains[step] = won * (before - rough_log((won + lost + one_row) / (won + <float>1)))
+                gains[step] -= low if step < n_low else high
             if self.coding.attributes[index].is_category:
                 # Unpriced, a set of many rare categories would fit any labels.
-                price = 2 * self.pricing.of_test(self.stakes.label, index)
+                price = 2 * self.pricing.of_test(label, index)
                 for step in range(n_steps):
                     gains[step] -= price * min(step, n_codes - step - 2)
             best_step = -1

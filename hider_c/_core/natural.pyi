@@ -1,4 +1,5 @@
-from typing import Self
+from collections.abc import Iterable
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,15 +7,15 @@ from typing_extensions import disjoint_base
 
 from hider_c._core.ees import Ees
 
+_Test: TypeAlias = tuple[int, float | None, float | None, list[int] | None, bool]
+
 @disjoint_base
 class Natural:
     ees: Ees
     genome_size: int
     def __new__(cls, ees: Ees) -> Self: ...
-    def blank(self, label: int) -> NDArray[np.uint64]: ...
-    def describe(
-        self, genome: NDArray[np.uint64]
-    ) -> tuple[int, list[tuple[int, float | None, float | None, list[int] | None, bool]]]: ...
+    def genome(self, label: int, tests: Iterable[_Test] = ()) -> NDArray[np.uint64]: ...
+    def describe(self, genome: NDArray[np.uint64]) -> tuple[int, list[_Test]]: ...
     def mutant(
         self, genome: NDArray[np.uint64], index: int, seed: int, extreme: bool = False
     ) -> NDArray[np.uint64]: ...

@@ -11,7 +11,7 @@ from libc.stdint cimport uint64_t
 from hider_c._core.arena cimport Arena
 from hider_c._core.bits cimport copy_words, count_bits, count_words, flip_bit, has_bit, put_bit
 from hider_c._core.chance cimport random_below, random_word
-from hider_c._core.ees cimport Attribute, Ees
+from hider_c._core.ees cimport Attribute, Ees, interval_of
 
 import numpy as np
 
@@ -39,11 +39,24 @@ cdef class Natural:
             else:
                 self.free[self.offsets[index]] = gene_of(0, n_codes - 1, n_codes)
 
-    def blank(self, uint64_t label):
-        """For tests: return the rule that gives every row a class."""
-        genome = np.array(<uint64_t[:self.genome_size]>self.free)
+    def genome(self, uint64_t label, tests=()):
+        """The reverse of ``describe``. Each bound must be one of the cuts."""
+        cdef uint64_t[::1] genome = np.array(<uint64_t[:self.genome_size]>self.free)
+        cdef const Attribute* attribute
+        cdef Py_ssize_t index, code, first, last
         genome[self.label_at] = label
-        return genome
+        for index, at_least, below, codes, or_missing in tests:
+            attribute = &self.attributes[range(self.n_attributes)[index]]
+            if attribute.is_category:
+                for code in range(attribute.n_codes):
+                    put_bit(&genome[self.offsets[index]], code, code in codes)
+            else:
+                first = 0 if at_least is None else interval_of(attribute, at_least)
+                last = attribute.n_codes - 1 if below is None else interval_of(attribute, below) - 1
+                genome[self.offsets[index]] = gene_of(first, last, attribute.n_codes)
+            set_missing(self, &genome[0], index, or_missing)
+        self.check(genome)
+        return np.asarray(genome)
 
     def describe(self, const uint64_t[::1] genome not None):
         """Return a genome's class, and its tests as ``(attribute, at_least, below, codes, or_missing)``."""

@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.stdlib cimport qsort
 
 from hider_c._core.arena cimport Arena
@@ -26,13 +26,17 @@ cdef struct Reading:
 
 @cython.final
 cdef class Polisher:
-    """A list of natural-coded rules, recoded with real bounds. The default rule has no genome."""
+    """A list of natural-coded rules, recoded with real bounds. The default rule has no genome.
+
+    A rule that ``is_fixed`` may be dropped, but is never changed.
+    """
 
     cdef Arena arena
     cdef readonly Hybrid coding
     cdef Ees ees
     cdef Stakes stakes
     cdef uint64_t[:, ::1] genomes, originals
+    cdef readonly uint8_t[::1] is_fixed
     cdef Py_ssize_t n_rules, default
     cdef uint64_t* right
     cdef uint64_t* reach
@@ -46,7 +50,7 @@ cdef class Polisher:
             raise ValueError("the default class is out of range")
         self.arena, self.ees, self.coding, self.stakes = Arena(), natural.ees, Hybrid(natural.ees), Stakes(natural.ees)
         self.genomes, self.n_rules, self.default = np.array(genomes), genomes.shape[0], default
-        self.originals = np.array(genomes)
+        self.originals, self.is_fixed = np.array(genomes), np.zeros(self.n_rules, dtype=np.uint8)
         for position in range(self.n_rules):
             self.genomes.base[position] = self.coding.recoded(natural, genomes[position])
         self.right = <uint64_t*>self.arena.take((self.n_rules + 1) * n_words, sizeof(uint64_t))
@@ -58,22 +62,22 @@ cdef class Polisher:
     def rules(self):
         return np.asarray(self.genomes)[:self.n_rules], self.default
 
-    def errors(self):
-        """Return the weight of the rows that the list gets wrong."""
-        self.trace(self.ees.everything)
-        return self.ees.weigh_all(self.ees.everything) - self.ees.weigh_all(self.right)
+    def errors(self, const uint64_t[::1] rows=None):
+        """Return the weight of the rows, among these or all, that the list gets wrong."""
+        self.trace(self.checked(rows))
+        return self.ees.weigh_all(self.reach) - self.ees.weigh_all(self.right)
 
-    def place_thresholds(self):
-        """Move each bound to the best gap near its cut, and to a round number in that gap."""
+    def place_thresholds(self, const uint64_t[::1] rows=None, bint moves_rows=True):
+        """Move each bound to the best gap near its cut, among these rows or all, and to a round number there."""
         cdef Py_ssize_t position, index
         cdef uint64_t* genome
+        self.trace(self.checked(rows))
         with nogil:
-            self.trace(self.ees.everything)
             for position in range(self.n_rules):
                 genome = self.aim(position)
-                for index in range(self.ees.n_attributes):
+                for index in range(0 if self.is_fixed[position] else self.ees.n_attributes):
                     if is_tested(self.coding, genome, index) and not self.ees.attributes[index].is_category:
-                        self.place_bounds(genome, index)
+                        self.place_bounds(genome, index, moves_rows)
                 self.pass_rule(genome)
 
     def move_cuts(self):
@@ -124,17 +128,15 @@ cdef class Polisher:
         """Drop each rule that gains nothing on these rows, and each test that decides none. Say if any went."""
         cdef Py_ssize_t position, index, n_kept = 0, before = 0, after = 0
         cdef uint64_t* genome
-        if rows.shape[0] != self.ees.n_words:
-            raise ValueError("the set does not fit the index")
+        self.trace(self.checked(rows))
         with nogil:
-            self.trace(&rows[0])
             for position in range(self.n_rules):
                 genome = self.aim(position)
                 before += self.coding.n_comparisons(genome)
                 self.coding.cover(genome, -1, self.stakes.rows, self.covered)
                 if self.stakes.value(self.covered) <= 0:
                     continue
-                for index in range(self.ees.n_attributes):
+                for index in range(0 if self.is_fixed[position] else self.ees.n_attributes):
                     if is_tested(self.coding, genome, index):
                         self.loosen(genome, index)
                 if self.coding.n_comparisons(genome) == 0:
@@ -142,9 +144,17 @@ cdef class Polisher:
                     break
                 self.pass_rule(genome)
                 copy_words(&self.genomes[n_kept, 0], genome, self.coding.genome_size)
+                self.is_fixed[n_kept] = self.is_fixed[position]
                 n_kept, after = n_kept + 1, after + self.coding.n_comparisons(genome)
             self.n_rules = n_kept
         return after < before
+
+    cdef const uint64_t* checked(self, const uint64_t[::1] rows) except NULL:
+        if rows is None:
+            return self.ees.everything
+        if rows.shape[0] != self.ees.n_words:
+            raise ValueError("the set does not fit the index")
+        return &rows[0]
 
     cdef void trace(self, const uint64_t* rows) noexcept nogil:
         cdef Py_ssize_t position, word, label, n_words = self.ees.n_words
@@ -242,14 +252,14 @@ cdef class Polisher:
         self.coding.keep(genome, index, self.others, self.covered)
         return self.ees.weigh_all(self.covered)
 
-    cdef void place_bounds(self, uint64_t* genome, Py_ssize_t index) noexcept nogil:
+    cdef void place_bounds(self, uint64_t* genome, Py_ssize_t index, int sign) noexcept nogil:
         cdef Py_ssize_t at = self.coding.offsets[index]
         cdef Bounds bounds = self.coding.bounds(index, genome[at])
-        self.coding.cover(genome, index, self.stakes.rows, self.others)
+        self.coding.cover(genome, index, self.stakes.rows if sign else self.ees.everything, self.others)
         if bounds.at_least > -INFINITY:
-            bounds.at_least = self.placed(index, self.others, bounds.at_least, Bounds(-INFINITY, bounds.below), -1)
+            bounds.at_least = self.placed(index, self.others, bounds.at_least, Bounds(-INFINITY, bounds.below), -sign)
         if bounds.below < INFINITY:
-            bounds.below = self.placed(index, self.others, bounds.below, Bounds(bounds.at_least, INFINITY), 1)
+            bounds.below = self.placed(index, self.others, bounds.below, Bounds(bounds.at_least, INFINITY), sign)
         genome[at] = real_gene(bounds.at_least, bounds.below)
 
     cdef float placed(
@@ -257,29 +267,31 @@ cdef class Polisher:
     ) noexcept nogil:
         """Return the best round threshold near this one. ``sign`` is that of the worth of the rows under it."""
         cdef const Attribute* attribute = &self.ees.attributes[index]
-        cdef Py_ssize_t n_readings = 0, position, best = -1, n_under = 0, reach = 1, first, last
+        cdef Py_ssize_t n_readings, position, best, n_under, reach = 1, first, last
         cdef Py_ssize_t above = interval_of(attribute, threshold)
-        cdef int64_t total = 0, most = 0
-        # Read the intervals next to the threshold, and more until there is a row on each side.
-        while n_under == 0 or n_under == n_readings:
+        cdef int64_t total, most
+        # Read the intervals next to the threshold, and more until the best gap has a row on each side.
+        while True:
             first, last = max(0, above - reach), min(attribute.n_codes - 1, above + reach - 1)
             self.ees.keep_codes(index, first, last, False, rows, self.covered)
-            n_readings, n_under = self.read(index, rows, limits, self.stakes.worth, sign, 0), 0
+            n_readings = self.read(index, rows, limits, self.stakes.worth, sign, 0)
+            qsort(self.readings, n_readings, sizeof(Reading), compare_readings)
+            best = n_under = total = most = 0
             for position in range(n_readings):
                 n_under += self.readings[position].value < threshold
-            if first == 0 and last == attribute.n_codes - 1 and not 0 < n_under < n_readings:
+            for position in range(1, n_readings + 1):
+                total += self.readings[position - 1].worth
+                if position < n_readings and self.readings[position].value == self.readings[position - 1].value:
+                    continue
+                # Among equals, the gap nearest to the present one wins.
+                if total > most or (total == most and position <= n_under):
+                    best, most = position, total
+            if 0 < best < n_readings:
+                return round_between(self.readings[best - 1].value, self.readings[best].value)
+            if first == 0 and last == attribute.n_codes - 1:
                 # Nothing is at stake on one side, so only round the bound.
                 return self.placed(index, self.ees.everything, threshold, limits, 0) if sign else threshold
             reach *= 2
-        qsort(self.readings, n_readings, sizeof(Reading), compare_readings)
-        for position in range(1, n_readings):
-            total += self.readings[position - 1].worth
-            if self.readings[position].value == self.readings[position - 1].value:
-                continue
-            # Among equals, the gap nearest to the present one wins.
-            if best < 0 or total > most or (total == most and position <= n_under):
-                best, most = position, total
-        return round_between(self.readings[best - 1].value, self.readings[best].value)
 
 
 cdef int compare_readings(const void* one, const void* other) noexcept nogil:

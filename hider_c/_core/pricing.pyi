@@ -7,7 +7,12 @@ from hider_c._core.natural import Natural
 
 @final
 class Pricing:
+    barred: int
+    least_weight: Any
+    paid: Any
+    tolls: Any
     per_bit: Any
     per_comparison: float
     per_rule: float
+    paid_share: float
     def __new__(cls, coding: Natural, test_bits: NDArray[np.float64]) -> Self: ...

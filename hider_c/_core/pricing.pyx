@@ -2,8 +2,10 @@
 
 cimport cython
 from libc.stdint cimport uint64_t
+from libc.string cimport memcmp
 
-from hider_c._core.natural cimport Natural, is_tested, takes_missing
+from hider_c._core.bits cimport count_words
+from hider_c._core.natural cimport Natural, Span, is_tested, span_of, takes_missing
 
 import numpy as np
 
@@ -15,31 +17,42 @@ cdef double MISSING_BITS = 3
 cdef class Pricing:
     """Prices in the index's units of weight.
 
-    A rule pays ``per_bit`` of its class for each bit that it takes to write down. ``per_comparison`` and
-    ``per_rule`` are surcharges, which press a list into a size limit.
+    A rule pays ``per_bit`` of its class for each bit that it takes to write down, and ``tolls`` by class,
+    attribute and side. ``per_comparison`` and ``per_rule`` are surcharges, which press a list into a size limit.
+    The ``paid`` rules cost only ``paid_share`` of that. A rule must answer the ``least_weight`` of its class.
+    The ``barred`` class has none.
     """
 
     def __cinit__(self, Natural coding not None, const double[::1] test_bits not None):
         if test_bits.shape[0] != coding.n_attributes:
             raise ValueError("test_bits must have an entry for each attribute")
-        self.coding, self.test_bits, self.per_bit = coding, test_bits, np.zeros(coding.ees.n_classes)
-        self.cheapest = np.argmin(test_bits)
+        self.coding, self.test_bits, self.cheapest, self.barred = coding, test_bits, np.argmin(test_bits), -1
+        self.per_bit, self.least_weight = np.zeros(coding.ees.n_classes), np.zeros(coding.ees.n_classes)
+        self.tolls = np.broadcast_to(0.0, (coding.ees.n_classes, coding.n_attributes, 2))
+        self.paid = np.empty((0, coding.genome_size), dtype=np.uint64)
+
+    cdef double toll(self, Py_ssize_t label, Py_ssize_t index, Side side) noexcept nogil:
+        return self.tolls[label, index, <Py_ssize_t>side]
 
     cdef double of_test(self, Py_ssize_t label, Py_ssize_t index) noexcept nogil:
+        """Leave out the toll, which depends on the side."""
         return self.per_bit[label] * self.test_bits[index] + self.per_comparison
-
-    cdef double of_cheapest_test(self, Py_ssize_t label) noexcept nogil:
-        return self.of_test(label, self.cheapest)
 
     cdef double of_missing(self, Py_ssize_t label) noexcept nogil:
         return self.per_bit[label] * MISSING_BITS + self.per_comparison
 
     cdef double of_gene(self, const uint64_t* genome, Py_ssize_t index) noexcept nogil:
-        cdef Py_ssize_t label = genome[self.coding.label_at]
-        return (
-            self.coding.n_tests(genome, index) * self.of_test(label, index)
-            + takes_missing(self.coding, genome, index) * self.of_missing(label)
-        )
+        cdef Py_ssize_t label = genome[self.coding.label_at], n_codes = self.coding.attributes[index].n_codes, n_members
+        cdef const uint64_t* gene = genome + self.coding.offsets[index]
+        cdef double test = self.of_test(label, index)
+        cdef double low = test + self.toll(label, index, AT_LEAST), high = test + self.toll(label, index, BELOW)
+        cdef double price = takes_missing(self.coding, genome, index) * self.of_missing(label)
+        cdef Span span
+        if self.coding.attributes[index].is_category:
+            n_members = count_words(gene, (n_codes + 63) // 64)
+            return price + (n_members * low if 2 * n_members <= n_codes else (n_codes - n_members) * high)
+        span = span_of(gene[0], n_codes)
+        return price + (span.first > 0) * low + (span.last < n_codes - 1) * high
 
     cdef double of_rule(self, const uint64_t* genome) noexcept nogil:
         cdef Py_ssize_t index
@@ -47,4 +60,7 @@ cdef class Pricing:
         for index in range(self.coding.n_attributes):
             if is_tested(self.coding, genome, index):
                 price += self.of_gene(genome, index)
+        for index in range(self.paid.shape[0]):
+            if memcmp(genome, &self.paid[index, 0], self.coding.genome_size * sizeof(uint64_t)) == 0:
+                return price * self.paid_share
         return price

@@ -136,6 +136,8 @@ cdef class Refiner:
             self.scratch[word] = self.ees.everything[word] & ~self.right[word]
         if appends:
             copy_words(self.scratch, self.reach + last * n_words, n_words)
+        for word in range(n_words):
+            self.scratch[word] *= self.ees.labels[word] != self.pricing.barred
         for index in range(n_new):
             # Every other rule starts from the next class in turn, or a rare one would never be drawn.
             if index % 2:
@@ -255,7 +257,9 @@ cdef class Refiner:
             for word in range(n_words):
                 here[n_words + word] = here[word] & ~self.right[position * n_words + word]
             self.n_comparisons += self.coding.n_comparisons(self.rule(position))
-        if not self.keeps_default and self.ees.weigh_all(self.reach + last * n_words):
+        if self.pricing.barred >= 0:
+            self.default = self.pricing.barred
+        elif not self.keeps_default and self.ees.weigh_all(self.reach + last * n_words):
             self.default = self.ees.heaviest_class(self.reach + last * n_words)
         copy_words(self.right + last * n_words, self.ees.nothing, n_words)
         for word in range(self.ees.class_starts[self.default], self.ees.class_starts[self.default + 1]):
@@ -388,12 +392,14 @@ cdef class Refiner:
         """Keep a rule, its refit or neither, whichever pays most. Return the gain over keeping the rule."""
         cdef const uint64_t* genome = self.rule(position)
         cdef double own, best, profit
+        cdef Py_ssize_t size
         self.n_rules, self.n_comparisons = self.n_rules - 1, self.n_comparisons - self.coding.n_comparisons(genome)
         if self.appends or self.forced:
             self.keep(genome)
             return 0
         own = best = self.value(genome, position + 1) - self.pricing.of_rule(genome)
-        if refitted != NULL and self.has_room(self.coding.n_comparisons(refitted)):
+        size = 0 if refitted == NULL else self.coding.n_comparisons(refitted)
+        if refitted != NULL and self.has_room(size) and (size or self.pricing.barred < 0):
             profit = self.value(refitted, position + 1) - self.pricing.of_rule(refitted)
             if profit > own:
                 genome, best = refitted, profit
@@ -408,9 +414,12 @@ cdef class Refiner:
         """Return the errors that a rule saves at the sweep's place."""
         cdef Py_ssize_t n_words = self.ees.n_words
         cdef uint64_t* covered = self.scratch + n_words
+        cdef Py_ssize_t label = genome[self.coding.label_at]
         cdef int64_t won
         self.coding.cover(genome, -1, self.scratch, covered)
-        won = self.ees.weigh_class(covered, genome[self.coding.label_at])
+        won = self.ees.weigh_class(covered, label)
+        if self.pricing.least_weight[label] and self.ees.weigh_all(covered) < self.pricing.least_weight[label]:
+            return -1
         if self.appends:
             return 2 * won - self.ees.weigh_all(covered)
         return won - self.ees.weigh(covered, self.right + following * n_words, self.ees.weights, n_words)

@@ -15,6 +15,7 @@ cdef class Stakes:
     cdef Arena arena
     cdef Ees ees
     cdef Py_ssize_t label, first_word, end_word
+    cdef const uint64_t* reach
     cdef uint64_t* rows
     cdef int64_t* worth
     cdef int32_t* slots

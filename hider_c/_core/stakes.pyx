@@ -43,7 +43,7 @@ cdef class Stakes:
         cdef const int64_t* weights = self.ees.weights
         cdef uint64_t* rows = self.rows
         cdef int64_t* worth = self.worth
-        self.label, self.first_word, self.end_word = label, first_word, end_word
+        self.label, self.first_word, self.end_word, self.reach = label, first_word, end_word, reach
         for word in range(n_words):
             rows[word], worth[word] = reach[word] & right[word], -weights[word]
         for word in range(first_word, end_word):

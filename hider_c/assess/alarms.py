@@ -1,8 +1,10 @@
 """Judge answers as an operator does: by episodes found, delay, false alarms and repeats."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hider_c.assess.answers import UNDECIDED, Answers
 from hider_c.learn.memory import run_starts
@@ -16,6 +18,7 @@ from hider_c.table.timeline import clock_of, timeline_of
 _SECONDS_A_DAY = 86_400
 # An alarm may outlast its fault, or come early. One that stands for this many normal samples is stuck.
 _SAMPLES_STUCK = 30
+_STUCK_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -34,8 +37,8 @@ class Alarms:
         Alarms that began in an episode which had had one already.
     n_false_alarms
         Alarms that began while the truth was normal, and those that stood through a whole stretch of it.
-    false_alarm_share
-        The share of normal time that was in alarm.
+    false_alarm_share, wrong_share
+        The share of normal time that was in alarm, and its mean with the share of fault time that was not.
     """
 
     normal: str
@@ -52,6 +55,31 @@ class Alarms:
     n_false_alarms: int
     false_alarms_per_day: float
     false_alarm_share: float
+    wrong_share: float
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether the alarm is on for so much of normal running that it tells an operator little."""
+        return self.false_alarm_share > _STUCK_SHARE
+
+    def keeps_within(self, per_day: float) -> bool:
+        """An alarm that never rings, or never stops, meets no budget."""
+        return self.false_alarms_per_day <= per_day and self.n_detected > 0 and not self.is_stuck
+
+
+class Course(NamedTuple):
+    """The first five have an entry for each row in time, and the rest for each stretch of one true class."""
+
+    truth: Indexes
+    shown: Indexes
+    in_alarm: NDArray[np.bool_]
+    is_on: NDArray[np.bool_]
+    onsets: NDArray[np.bool_]
+    starts: Indexes
+    is_episode: NDArray[np.bool_]
+    stands: NDArray[np.bool_]
+    is_stuck: NDArray[np.bool_]
+    is_detected: NDArray[np.bool_]
 
 
 class Watch:
@@ -86,25 +114,33 @@ class Watch:
         )
         return np.where(decisions == UNDECIDED, UNDECIDED, held).astype(np.intp)
 
-    def count(self, answers: Answers, normal: int, delays: AlarmFilter) -> Alarms:
+    def course(self, answers: Answers, normal: int, delays: AlarmFilter) -> Course:
         truth, shown = answers.truth[self.order], self.shown(answers, normal, delays)
-        in_alarm, is_normal = (shown != normal) & (shown != UNDECIDED), truth == normal
+        in_alarm = (shown != normal) & (shown != UNDECIDED)
         # An undecided sample neither clears an alarm nor raises it again.
         rows = np.arange(len(truth))
         is_on = in_alarm[np.maximum.accumulate(np.where((shown != UNDECIDED) | self.starts, rows, 0))]
         onsets = is_on & (self.starts | ~np.r_[False, is_on[:-1]])
 
         starts = run_starts(truth, self.starts)
-        is_episode, n_onsets = ~is_normal[starts], np.add.reduceat(onsets, starts, dtype=np.intp)
-        stood = np.add.reduceat(self.durations * is_on, starts)
+        is_episode, stood = truth[starts] != normal, np.add.reduceat(self.durations * is_on, starts)
         is_cleared = np.logical_or.reduceat(shown == normal, starts)
         stands = ~is_episode & ~is_cleared & (stood > (_SAMPLES_STUCK + delays.off_delay) * self.period)
         is_stuck = is_episode & np.r_[False, stands[:-1]] & ~self.starts[starts]
+        is_detected = is_episode & ~is_stuck & np.logical_or.reduceat(in_alarm, starts)
+        return Course(
+            truth, shown, in_alarm, is_on, onsets, starts, is_episode, stands, is_stuck, is_detected
+        )
+
+    def count(self, answers: Answers, normal: int, delays: AlarmFilter) -> Alarms:
+        course = self.course(answers, normal, delays)
+        truth, shown, in_alarm, is_on, onsets, starts, is_episode, stands, is_stuck, is_detected = course
+        is_normal, n_onsets = truth == normal, np.add.reduceat(onsets, starts, dtype=np.intp)
         first_alarm = np.minimum.reduceat(np.where(in_alarm, self.seconds, np.inf), starts)
-        is_detected = is_episode & ~is_stuck & np.isfinite(first_alarm)
         waits = (first_alarm - self.seconds[starts])[is_detected]
         n_false_alarms = int(n_onsets[~is_episode].sum() + np.count_nonzero(stands & (n_onsets == 0)))
         days = float(self.durations.sum() / _SECONDS_A_DAY)
+        false_share = self._share(in_alarm, is_normal)
         return Alarms(
             normal=answers.classes[normal],
             debounce=delays.debounce,
@@ -119,7 +155,9 @@ class Watch:
             longest_delay_seconds=float(waits.max()) if len(waits) else None,
             n_false_alarms=n_false_alarms,
             false_alarms_per_day=n_false_alarms / days,
-            false_alarm_share=float(
-                self.durations[in_alarm & is_normal].sum() / (self.durations[is_normal].sum() or 1)
-            ),
+            false_alarm_share=false_share,
+            wrong_share=(false_share + self._share(~in_alarm, ~is_normal)) / 2,
         )
+
+    def _share(self, holds: NDArray[np.bool_], among: NDArray[np.bool_]) -> float:
+        return float(self.durations.sum(where=holds & among) / (self.durations.sum(where=among) or 1))

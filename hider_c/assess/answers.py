@@ -33,11 +33,15 @@ class Answers:
 
 
 def answer(rules: RuleList, table: Table, classes: tuple[str, ...] | None = None) -> Answers:
-    """Run a model on a labelled table, without its alarm filter. Classes that it lacks come after its own."""
+    """Run a model without its alarm filter. Classes that it lacks come after its own.
+
+    Where the table has no labels, the guesses stand in for them.
+    """
     classes = classes or class_names(rules.schema.classes, table.schema.classes)
-    truth = class_indexes(table.schema.classes, classes)[table.known_labels()]
     rule, failed_input = Monitor(rules, None, guess=True).match(table)
-    return Answers(classes, truth, _rule_classes(rules, classes)[rule], failed_input < 0)
+    guess = _rule_classes(rules, classes)[rule]
+    truth = guess if table.labels is None else class_indexes(table.schema.classes, classes)[table.labels]
+    return Answers(classes, truth, guess, failed_input < 0)
 
 
 def decide(rules: RuleList, table: Table, classes: Sequence[str]) -> Indexes:
@@ -48,7 +52,7 @@ def decide(rules: RuleList, table: Table, classes: Sequence[str]) -> Indexes:
 
 def is_training_data(rules: RuleList, table: Table) -> bool:
     """Tell whether each rule answers the same rows of each class as it did in training."""
-    if table.n_rows != rules.training.n_rows:
+    if table.n_rows != rules.training.n_rows or table.labels is None:
         return False
     answers = answer(rules, table)
     counts = cross_count(rules.guess_rules(table), rules.n_rules, answers.truth, len(answers.classes))

@@ -11,9 +11,12 @@ from hider_c.assess.answers import (
     answer,
     balanced_error,
     class_indexes,
+    class_names,
     cross_count,
+    decide,
     is_training_data,
 )
+from hider_c.assess.drift import Drift, Unlabelled, drift_of
 from hider_c.learn.memory import Floats
 from hider_c.learn.ordering import RowOrder, row_order
 from hider_c.learn.skill import has_skill
@@ -81,14 +84,14 @@ class Evaluation(Figures):
     """Figures on some data, and whether the model was trained on it."""
 
     is_training_data: bool
+    drift: Drift
     description: str
     notices: tuple[str, ...]
 
     def __str__(self) -> str:
         warning = [text.TRAINING_DATA_WARNING] * self.is_training_data
-        return "\n\n".join(
-            [self.description, *warning, text.figures_text(self), text.aligned(text.confusion_rows(self))]
-        )
+        tables = text.figures_text(self), text.aligned(text.confusion_rows(self))
+        return "\n\n".join([self.description, *warning, *tables, *[str(self.drift)] * bool(self.drift)])
 
 
 def evaluate(rules: RuleList, table: Table, delays: AlarmFilter | None = None) -> Evaluation:
@@ -102,8 +105,23 @@ def evaluate(rules: RuleList, table: Table, delays: AlarmFilter | None = None) -
     return Evaluation(
         **vars(figures),
         is_training_data=is_training_data(rules, table),
+        drift=drift_of(rules, table),
         description=text.description(table),
         notices=table.notices,
+    )
+
+
+def evaluate_unlabelled(rules: RuleList, table: Table) -> Unlabelled:
+    classes = class_names(rules.schema.classes)
+    shares = np.bincount(decide(rules, table, classes) + 1, minlength=len(classes) + 1) / table.n_rows
+    answers = dict(zip(classes, shares[1:].tolist(), strict=True))
+    return Unlabelled(
+        table.n_rows,
+        answers,
+        float(shares[0]),
+        drift_of(rules, table),
+        text.description(table),
+        table.notices,
     )
 
 

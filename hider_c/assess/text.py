@@ -22,6 +22,7 @@ from hider_c.table.timeline import timeline_of
 if TYPE_CHECKING:
     from hider_c.assess.figures import Figures
     from hider_c.model.rule_list import RuleList
+    from hider_c.model.rules import Validated
 
 Rows = list[list[str]]
 
@@ -34,7 +35,6 @@ TRAINING_DATA_WARNING = (
 NO_SKILL = "No skill: the rules do not beat a constant answer by more than luck would."
 
 _MOST_NAMES = 12
-_STUCK_SHARE = 0.2
 
 
 def percent(share: float | None) -> str:
@@ -71,7 +71,7 @@ def warnings(figures: Figures) -> list[str]:
         f"Stuck alarm: it is on for {percent(alarms.false_alarm_share)} of normal running, "
         "so it tells an operator little."
         for alarms in figures.alarms[-1:]
-        if alarms.false_alarm_share > _STUCK_SHARE
+        if alarms.is_stuck
     ]
     if sum(label.n_rows > 0 for label in figures.classes) < 2:
         return [*found, "These rows hold one class only, so they cannot show skill."]
@@ -169,6 +169,23 @@ def model_text(rules: RuleList) -> str:
     return tree_text(rules) if learner and learner.gives == "tree" else str(rules)
 
 
+def disagreements(rules: RuleList) -> dict[int, str]:
+    """Say, by rule number, where the training rows gainsay a pinned rule or have nothing to say of it."""
+    found = {}
+    for number, rule in enumerate(() if rules.is_edited else rules.rules, start=1):
+        others = dict(zip(rules.schema.classes, rule.counts, strict=True))
+        n_rows, n_right = sum(rule.counts), others.pop(rule.label)
+        if rule.is_pinned and not n_rows:
+            found[number] = "no training row reached it."
+        elif rule.is_pinned and n_right < n_rows:
+            largest = sorted(others, key=lambda label: -others[label])
+            labels = listed([f"{others[label]:,.0f} {label}" for label in largest if others[label]], 3)
+            found[number] = (
+                f"the data disagree on {n_rows - n_right:,.0f} of its {n_rows:,.0f} rows: {labels}."
+            )
+    return found
+
+
 def input_rows(rules: RuleList) -> Rows:
     return [["Input", "Valid readings", "Normal running", "Frozen after"]] + [
         [printable(column.name), valid_text(column), *normal_texts(column, rules.schema.clock)]
@@ -215,7 +232,16 @@ def validated_text(rules: RuleList) -> list[str]:
             f"{found.n_detected} of {counted(found.n_episodes, 'episode')} detected, "
             f"and {found.false_alarms_per_day:,.2f} false alarms a day."
         )
-    return lines + [NO_SKILL] * (not found.has_skill) + untested_text(found.untested)
+    return lines + budget_text(found) + [NO_SKILL] * (not found.has_skill) + untested_text(found.untested)
+
+
+def budget_text(found: Validated) -> list[str]:
+    if found.budget_per_day is None:
+        return []
+    budget = f"The budget of {found.budget_per_day:.3g} false alarm{'s' * (found.budget_per_day != 1)} a day"
+    if found.meets_budget:
+        return [f"{budget} is met. The weights and delays were chosen on the same held-out rows."]
+    return [f"{budget} cannot be met by an alarm that detects episodes. This one comes nearest."]
 
 
 def untested_text(share: float) -> list[str]:

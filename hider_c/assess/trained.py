@@ -1,20 +1,27 @@
 """Train a model and validate it, and say what came of that."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 from msgspec import structs
 
 from hider_c.assess import text
+from hider_c.assess.alarms import Watch
+from hider_c.assess.answers import Answers
+from hider_c.assess.budget import Budget, choose
+from hider_c.assess.diff import Difference, difference
 from hider_c.assess.figures import USUAL_FILTER
 from hider_c.assess.validation import MIN_ROWS, Validation, held_out_answers, validated
-from hider_c.errors import counted, listed, quoted
-from hider_c.learn.fits import Recipe, StageProgress, fit_parts
-from hider_c.learn.folds import split
+from hider_c.errors import InputError, counted, listed, quoted, suggestion
+from hider_c.learn.examples import weights_of_classes
+from hider_c.learn.fits import Fit, Recipe, StageProgress, fit_parts
+from hider_c.learn.folds import Folds, split
+from hider_c.learn.options import Options
 from hider_c.learn.training import classes_without_rule
 from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import AlarmFilter
-from hider_c.table.schema import Label, NumericColumn
+from hider_c.table.schema import Label, NumericColumn, normal_class
 from hider_c.table.table import Table
 
 
@@ -49,6 +56,7 @@ class Trained:
     size_choice: SizeChoice | None
     validation: Validation | None
     notices: tuple[str, ...]
+    difference: Difference | None = None
 
     def __str__(self) -> str:
         size = f"{counted(self.rules.n_rules, 'rule')}, {counted(self.rules.n_conditions, 'condition')}."
@@ -56,11 +64,16 @@ class Trained:
             size += (
                 f" Rows that are alike were counted as fewer (--simplicity {self.size_choice.simplicity:g})."
             )
+        if delays := self.rules.alarm_filter:
+            size += (
+                f"\nThe model keeps its alarm filter: {text.filter_text(delays.debounce, delays.off_delay)}."
+            )
         paragraphs = [
             self.data.description,
             text.model_text(self.rules),
             f"{size}\nThe counts in brackets are of training rows, and say little about new ones.",
             self.validation,
+            self.difference and f"Changes from the earlier model: {self.difference}",
         ]
         return "\n\n".join(str(paragraph) for paragraph in paragraphs if paragraph)
 
@@ -71,26 +84,39 @@ def train_and_validate(
     *,
     validate: bool = True,
     delays: AlarmFilter | None = None,
+    budget: Budget | None = None,
     n_jobs: int | None = None,
     progress: StageProgress | None = None,
 ) -> Trained:
-    """Train on all rows. The rules are the same with and without ``validate``.
+    """Train on all rows. The rules are the same with and without ``validate``, which a budget needs.
 
     Each held-out fold is answered by a model whose rules, signals and size all come from the other folds
     alone. A table of under ``MIN_ROWS`` rows is not validated.
     """
     table.known_labels()
-    folds = split(table, seed=recipe.options.seed) if validate and table.n_rows >= MIN_ROWS else None
+    is_validated = (validate or budget is not None) and table.n_rows >= MIN_ROWS
+    folds = split(table, seed=recipe.options.seed) if is_validated else None
     stage = "Training and validating" if folds else "Training"
-    fits = fit_parts(
-        table, recipe, folds, [None, *range(len(folds or ()))], stage=stage, n_jobs=n_jobs, progress=progress
-    )
-    rules, validation = fits[0].rules, None
-    if folds is not None:
-        answers = held_out_answers(table, folds, fits[1:])
-        validation = validated(rules, table, folds, answers, recipe.options, delays or USUAL_FILTER)
+
+    def fit(recipe: Recipe) -> list[Fit]:
+        parts = [None, *range(len(folds or ()))]
+        return fit_parts(table, recipe, folds, parts, stage=stage, n_jobs=n_jobs, progress=progress)
+
+    validation, earlier = None, recipe.options.start
+    if budget is not None:
+        rules, validation = _within(budget, table, recipe, folds, fit)
+    else:
+        fits = fit(recipe)
+        rules = fits[0].rules
+        if earlier and earlier.alarm_filter:
+            rules = rules.with_filter(delays)
+        if folds is not None:
+            answers = held_out_answers(table, folds, fits[1:])
+            validation = validated(rules, table, folds, answers, recipe.options, delays or USUAL_FILTER)
+    if validation is not None:
         rules = replace(rules, training=structs.replace(rules.training, validation=validation.summary()))
     simplicity = rules.training.options["simplicity"]
+    assert isinstance(simplicity, float | int)
     is_chosen = (
         recipe.chooses_size
         and recipe.options.is_default_preset
@@ -112,8 +138,43 @@ def train_and_validate(
     notices += [f"There are under {MIN_ROWS} rows, which is too few to validate."] * (
         validate and folds is None
     )
+    size_choice = SizeChoice(float(simplicity or 1)) if is_chosen else None
     return Trained(
-        rules, data, SizeChoice(float(simplicity or 1)) if is_chosen else None, validation, tuple(notices)
+        rules, data, size_choice, validation, tuple(notices), earlier and difference(earlier, rules)
+    )
+
+
+def _within(
+    budget: Budget, table: Table, recipe: Recipe, folds: Folds | None, fit: Callable[[Recipe], list[Fit]]
+) -> tuple[RuleList, Validation]:
+    schema, watch = table.schema, Watch.of(table, table.schema.clock)
+    if watch is None or folds is None:
+        raise InputError(
+            f"--false-alarms needs {MIN_ROWS} rows or more, each with its time. "
+            "Name that column with --time, or add --period."
+        )
+    sizes = np.bincount(table.known_labels(), minlength=len(schema.classes))
+    normal = schema.classes.index(
+        normal_class(schema.classes, sizes) if schema.normal is None else schema.normal
+    )
+    given = weights_of_classes(recipe.options.class_weight, schema, sizes)
+
+    def validate(factor: float) -> tuple[tuple[RuleList, Options, Answers], Answers]:
+        options = recipe.options
+        if factor != 1:
+            weights = np.where(np.arange(len(sizes)) == normal, 1, factor) * (1 if given is None else given)
+            options = structs.replace(
+                options, class_weight=dict(zip(schema.classes, weights.tolist(), strict=True))
+            )
+        fits = fit(recipe._replace(options=options))
+        answers = held_out_answers(table, folds, fits[1:])
+        return (fits[0].rules, options, answers), answers
+
+    (rules, options, answers), alarms = choose(budget, watch, normal, validate)
+    delays = AlarmFilter(alarms.debounce, alarms.off_delay)
+    validation = validated(rules, table, folds, answers, options, delays)
+    return rules.with_filter(delays), replace(
+        validation, budget_per_day=budget.per_day, meets_budget=budget.allows(alarms)
     )
 
 
@@ -130,6 +191,11 @@ def _notices(table: Table, rules: RuleList, validation: Validation | None) -> It
             f"Readings such as -9999 or 1e30, far from the rest, count as failed: {listed(marked)}. "
             "If they are real, give that column a --valid-range."
         )
+    for label in rules.schema.classes[len(table.schema.classes) :]:
+        hint = suggestion(label, table.schema.classes)
+        yield f"A pinned rule gives {quoted(label)}, which no row has, so it is a new class. {hint}"
+    for number, sentence in text.disagreements(rules).items():
+        yield f"Pinned rule {number}: {sentence}"
     if unanswered := classes_without_rule(rules):
         hint = "\n  If rare classes matter, add: --class-weight balanced" * (
             rules.training.class_weights is None
@@ -137,6 +203,16 @@ def _notices(table: Table, rules: RuleList, validation: Validation | None) -> It
         yield f"No rule gives {_names(unanswered)}, so the model never answers that.{hint}"
     if validation is None:
         return
+    if rules.training.options.get("start"):
+        yield "The earlier model may have seen held-out rows, so the figures are those of training afresh."
+    if (
+        validation.budget_per_day
+        and (days := validation.figures.alarms[0].days) * validation.budget_per_day < 3
+    ):
+        yield (
+            f"The log covers {text.duration(days * 86_400)}, which is too short to show so few false alarms. "
+            f"That takes {text.duration(3 / validation.budget_per_day * 86_400)} or more."
+        )
     if validation.method == "file blocks":
         yield (
             "There is no time column, but each row is like the one before, as in a log, "

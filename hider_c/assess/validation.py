@@ -30,10 +30,14 @@ class Validation:
     gap: int
     untested_classes: tuple[str, ...]
     figures: Figures
+    budget_per_day: float | None = None
+    meets_budget: bool | None = None
 
     def __str__(self) -> str:
         heading = f"Validated on {text.folds_text(self.method, self.n_folds)}:"
-        return "\n\n".join([heading, str(self.figures), *text.untested_text(self.summary().untested)])
+        summary = self.summary()
+        remarks = *text.budget_text(summary), *text.untested_text(summary.untested)
+        return "\n\n".join([heading, str(self.figures), *remarks])
 
     def summary(self) -> Validated:
         """Give what the model saves."""
@@ -55,6 +59,8 @@ class Validation:
             false_alarms_per_day=round(alarms.false_alarms_per_day, 6),
             debounce=alarms.debounce,
             off_delay=alarms.off_delay,
+            budget_per_day=self.budget_per_day,
+            meets_budget=self.meets_budget,
         )
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hider_c.learn.drift import hashes
+from hider_c.learn.shuffling import hashes
 from hider_c.model.monitor import Monitor
 from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import AlarmFilter

@@ -10,6 +10,7 @@ from hider_c.codegen.channels import NO_READING, whole_threshold
 from hider_c.codegen.expected import Expected
 from hider_c.codegen.plan import Constant, Input, Plan, Test
 from hider_c.codegen.sequences import Calls
+from hider_c.model.rules import round_number_under
 from hider_c.rendering import render
 from hider_c.table.schema import Range, as_float32
 from hider_c.table.table import Table
@@ -221,12 +222,13 @@ def _variables(plan: Plan) -> Iterator[Variable]:
 def _holds(test: Test) -> str:
     if test.members:
         return "NOT " * test.negated + _among(test.input, test.members)
-    signal, bounds = test.input.signal, ((">=", test.at_least), ("<", test.below))
-    terms = [
-        f"(x_{test.input.member} {sign} {whole_threshold(bound, signal) if signal else _real(bound)})"
-        for sign, bound in bounds
-        if bound is not None
-    ]
+    signal, terms = test.input.signal, []
+    for sign, other_sign, bound in (">=", ">", test.at_least), ("<", "<=", test.below):
+        if bound is not None:
+            # The number just over 0 is 0 to some controllers.
+            under = None if signal else round_number_under(bound)
+            number = whole_threshold(bound, signal) if signal else _real(bound if under is None else under)
+            terms.append(f"(x_{test.input.member} {sign if under is None else other_sign} {number})")
     return _joined(terms, "AND")
 
 

@@ -94,6 +94,12 @@ class HiderClassifier(_EvolvedClassifier):
         How long the default preset searches. 4 takes up to four times as long as 1.
     simplicity : float
         Multiplies the price of a condition in the default preset. Over 1, lists get shorter.
+    high, low : list of names, optional
+        Raising, or lowering, one of these inputs never turns another class into the normal one.
+    min_rows : int, optional
+        The fewest training rows that a rule may answer.
+    no_negation : bool
+        Forbid "is not" tests on categories.
     class_weight : "balanced" or dict, optional
         The cost of an error on each class.
     categorical : list of names or positions, optional
@@ -121,6 +127,10 @@ class HiderClassifier(_EvolvedClassifier):
     _: KW_ONLY
     effort: float = _DEFAULTS.effort
     simplicity: float = _DEFAULTS.simplicity
+    high: Sequence[str] | None = None
+    low: Sequence[str] | None = None
+    min_rows: int | None = None
+    no_negation: bool = False
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from hider_c._core.thresholds import round_between
 from hider_c._core.usd import usd
+from hider_c.learn.draft import Draft
 from hider_c.learn.examples import Examples, fair_quota
 from hider_c.learn.index import Domains
 from hider_c.learn.workers import Workers
@@ -92,6 +93,18 @@ def budgeted_domains(examples: Examples, workers: Workers) -> Domains:
         )
 
     return _domains(examples, cuts_of, workers, 0)
+
+
+def with_cuts_of(rules: Draft | None, domains: Domains) -> Domains:
+    """Add the rules' own thresholds to the cuts."""
+    for index, at_least, below, codes, _ in (test for rule in rules or () for test in rule.tests):
+        if codes is None:
+            edges = np.asarray(domains[index])
+            cuts = np.union1d(
+                edges[1:-1], np.array([bound for bound in (at_least, below) if bound is not None], np.float32)
+            )
+            domains[index] = np.r_[min(edges[0], cuts[0]), cuts, max(edges[-1], cuts[-1])]
+    return domains
 
 
 def _domains(examples: Examples, cuts_of: Callable[[Values], Any], workers: Workers, n_cells: int) -> Domains:

@@ -1,13 +1,14 @@
 """The training rows as learners see them: numbers only, without duplicates, in an order of their own."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hider_c import limits
 from hider_c.errors import InputError, quoted, suggestion
+from hider_c.learn.draft import Draft
 from hider_c.learn.inputs import Survey
 from hider_c.learn.options import ClassWeight, Options
 from hider_c.learn.workers import Workers
@@ -16,6 +17,33 @@ from hider_c.table.table import Table, Values
 
 # Past this many distinct rows a learner sees a weighted sample, which keeps rare classes whole.
 MAX_EXAMPLES = 2**20
+
+
+class Guidance(NamedTuple):
+    """What steers the default preset, beyond the rows.
+
+    Attributes
+    ----------
+    extra_bits
+        For each attribute, what it costs to name beyond a plain input.
+    row_worth
+        For each class, how much more evidence its rows are than the others'. Its rules are that much cheaper.
+    tolls : ndarray of shape (n_classes, n_attributes, 2)
+        The rows that a lower and an upper bound cost on top, or a named member and a named outsider.
+    least_weights
+        For each class, the least that one of its rules may answer.
+    last_class
+        The class that should have only the default rule.
+    start
+        Rules that cost less while they stay as they are.
+    """
+
+    extra_bits: NDArray[np.float64] | None = None
+    row_worth: NDArray[np.float64] | None = None
+    tolls: NDArray[np.float64] | None = None
+    least_weights: NDArray[np.float64] | None = None
+    last_class: int | None = None
+    start: Draft | None = None
 
 
 @dataclass(frozen=True)
@@ -30,10 +58,8 @@ class Examples:
         For each attribute, its number of categories, or 0 for a number.
     weights
         How many rows each one stands for, times the weight of its class.
-    extra_bits
-        For each attribute, what it costs to name beyond a plain input.
-    row_worth
-        For each class, how much more evidence its rows are than the others'. Its rules are that much cheaper.
+    n_blurred
+        How many of the rows, at the end, are not real but disturbed copies.
     """
 
     values: Values
@@ -41,8 +67,8 @@ class Examples:
     labels: NDArray[np.int32]
     weights: NDArray[np.float64]
     n_classes: int
-    extra_bits: NDArray[np.float64] | None = None
-    row_worth: NDArray[np.float64] | None = None
+    guidance: Guidance = field(default_factory=Guidance)
+    n_blurred: int = 0
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -53,12 +79,17 @@ class Examples:
 
 @dataclass(frozen=True)
 class Prepared:
-    """Examples, and what a model must record about the table that they came from."""
+    """Examples, and what a model must record about the table that they came from.
+
+    ``class_sizes`` are the rows that the examples stand for. ``given_signals`` are the user's own.
+    """
 
     examples: Examples
     schema: Schema
     attributes: tuple[Column, ...]
     class_weights: tuple[float, ...] | None
+    class_sizes: NDArray[Any]
+    given_signals: frozenset[str] = frozenset()
 
 
 def weighted_rows(table: Table) -> Table:
@@ -90,6 +121,7 @@ def prepare(found: Survey, options: Options, workers: Workers) -> Prepared:
     """Give the learner the distinct rows, and the inputs that vary."""
     schema, rows, labels = found.table.schema, found.rows, found.table.labels
     assert labels is not None
+    sizes = np.bincount(labels[rows], found.weights, len(schema.classes))
     weights, class_weights = class_weighted(found.weights, labels[rows], options.class_weight, schema)
     if len(rows) > MAX_EXAMPLES or not weights.all():
         kept, weights = _sample(labels[rows], weights)
@@ -98,7 +130,7 @@ def prepare(found: Survey, options: Options, workers: Workers) -> Prepared:
     attributes = tuple(schema.columns[index] for index in varying)
     values = found.gather(varying, rows, workers)
     examples = Examples(values, n_categories_of(attributes), labels[rows], weights, len(schema.classes))
-    return Prepared(examples, schema, attributes, class_weights)
+    return Prepared(examples, schema, attributes, class_weights, sizes)
 
 
 def class_weighted(

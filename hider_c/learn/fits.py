@@ -6,6 +6,8 @@ from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecut
 from threading import Event
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from hider_c.learn.draft import Progress
 from hider_c.learn.folds import Folds
 from hider_c.learn.options import Options
@@ -66,7 +68,9 @@ def fit_parts(
         note(0)
         part = table if folds is None or fold is None else folds.training_table(table, fold)
         start = time.perf_counter()
-        rules = recipe.fit(part, n_threads // n_at_once, note)
+        # An earlier model may have been trained on the rows that are held out.
+        own = recipe if fold is None else recipe._replace(options=replace(recipe.options, start=None))
+        rules = own.fit(part, n_threads // n_at_once, note)
         note(1)
         return Fit(rules, time.perf_counter() - start)
 

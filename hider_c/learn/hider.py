@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hider_c.learn.cuts import budgeted_domains
+from hider_c.learn.cuts import budgeted_domains, with_cuts_of
 from hider_c.learn.draft import Draft, DraftRule, Progress
 from hider_c.learn.examples import Examples
 from hider_c.learn.forest import Forest, grow_forest
@@ -24,13 +24,14 @@ _ALL_STAGES = Stages()
 def learn_hider(
     examples: Examples, options: Options, workers: Workers, progress: Progress, stages: Stages = _ALL_STAGES
 ) -> Draft:
-    n_real, domains = len(examples), budgeted_domains(examples, workers)
+    n_real, n_blurred = len(examples) - examples.n_blurred, examples.n_blurred
+    domains = with_cuts_of(examples.guidance.start, budgeted_domains(examples, workers))
     is_small = n_real < _SMOOTHED_ROWS.stop
     search = ListSearch(examples, domains, options, stages, workers)
     search.run(4 if is_small else 0, lambda done: progress(done / 5 if is_small else done))
     if not search.beats_chance():
         return [DraftRule(int(examples.class_totals().argmax()), [])]
-    if stages.smoothing and n_real in _SMOOTHED_ROWS:
+    if stages.smoothing and n_real in _SMOOTHED_ROWS and not (n_blurred or options.min_rows):
         forest = _teacher(examples, search, options, workers, lambda _: progress(0.2))
         if forest is not None:
             examples = smoothed(examples, forest, options.seed, workers)
@@ -46,7 +47,11 @@ def learn_hider(
             search.run(8, lambda done: progress(0.3 + 0.7 * done))
     search.keep_to_limits()
 
-    polisher, real_rows = search.polished(), search.ees.pack(np.arange(len(examples)) < n_real)
+    real_rows = search.ees.pack(np.arange(len(examples)) < n_real)
+    polisher = search.polished()
+    # The copies leave a margin for drift, but not at the cost of a border that is sharp in the real rows.
+    if n_blurred and 2 * (sharp := search.polished(real_rows)).errors(real_rows) < polisher.errors(real_rows):
+        polisher = sharp
     while polisher.drop_idle(real_rows):
         progress(1)
     rules, default = polisher.rules()

@@ -28,6 +28,8 @@ class Survey:
         The range outside which a value has failed, and the lowest and highest value within it.
     rows, weights
         One row for each set of copies, in the order of their hashes, and the weight of those copies.
+    is_open
+        Whether each row of the table is left to the learner, if pinned rules answer some.
     """
 
     table: Table
@@ -36,6 +38,7 @@ class Survey:
     rows: NDArray[np.intp]
     weights: NDArray[np.float64]
     fingerprint: str
+    is_open: NDArray[np.bool_] | None = None
 
     def gather(self, columns: list[int], rows: NDArray[np.intp], workers: Workers) -> Values:
         """Copy some rows of some columns, with NaN for each failed reading."""

@@ -16,7 +16,8 @@ ClassWeight = Literal["balanced"] | dict[Label, float] | None
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 
-_OF_DEFAULT_PRESET = ("effort", "simplicity")
+_LIMITS = ("start", "high", "low", "min_rows", "no_negation")
+_OF_DEFAULT_PRESET = (*_LIMITS, "effort", "simplicity")
 _OF_PAPER_PRESET = (
     "population",
     "generations",
@@ -32,7 +33,11 @@ _OF_PAPER_PRESET = (
 
 
 class Options(Record, frozen=True):
-    """How to learn. The Python interface's page in the manual describes each setting."""
+    """How to learn. The Python interface's page in the manual describes each setting.
+
+    ``pinned`` and ``start`` are each a ``RuleList``: one whose pinned rules come first, and one to start
+    from.
+    """
 
     learner: str = "hider"
     preset: Preset = "default"
@@ -42,8 +47,14 @@ class Options(Record, frozen=True):
     class_weight: Any = None
     signals: Literal["auto", "none"] = "auto"
     derive: tuple[str, ...] = ()
+    pinned: Any = None
 
     # The default preset.
+    start: Any = None
+    high: tuple[str, ...] = ()
+    low: tuple[str, ...] = ()
+    min_rows: Annotated[int, Meta(ge=1, le=10**12)] | None = None
+    no_negation: bool = False
     effort: Annotated[float, Meta(gt=0, le=1000)] = 1.0
     simplicity: Annotated[float, Meta(gt=0, le=1e6)] = 1.0
 
@@ -62,6 +73,8 @@ class Options(Record, frozen=True):
     def __post_init__(self) -> None:
         if self.learner not in RULE_LEARNERS:
             raise InputError(f"learner must be one of {', '.join(RULE_LEARNERS)}")
+        if not self.is_default_preset and any(getattr(self, name) for name in _LIMITS):
+            raise InputError("only HIDER's default preset takes from, high, low, min_rows and no_negation")
         if not self.registered.keeps_limits and (self.max_rules, self.max_conditions) != (None, None):
             raise InputError(
                 f"{self.learner} cannot keep to max_rules or max_conditions; hider and cogito can"
@@ -76,11 +89,12 @@ class Options(Record, frozen=True):
         return self.registered is LEARNERS["hider"]
 
     def recorded(self) -> dict[str, Any]:
-        """Give the settings as a model file has them. Class weights and signals have their own fields."""
+        """Give the settings as a model file has them. Class weights and rules have their own fields."""
+        settings = structs.asdict(self) | {"start": self.start and self.start.sha256}
         return {
             name: value
-            for name, value in structs.asdict(self).items()
-            if name not in ("class_weight", "derive")
+            for name, value in settings.items()
+            if name not in ("class_weight", "pinned") and (value or name not in (*_LIMITS, "derive"))
         }
 
     @classmethod
@@ -107,8 +121,9 @@ class Options(Record, frozen=True):
         plain = {
             name: each.item() if isinstance(each, np.generic) else each for name, each in settings.items()
         }
-        if isinstance(derive := plain.get("derive", ()), str | None):
-            plain["derive"] = () if derive is None else (derive,)
+        for name in ("derive", "high", "low"):
+            if isinstance(given := plain.get(name, ()), str | None):
+                plain[name] = () if given is None else (given,)
         try:
             options = msgspec.convert(plain, cls)
         except msgspec.ValidationError as error:
@@ -126,5 +141,8 @@ class Options(Record, frozen=True):
         )
 
 
+SETTING_NAMES = tuple(name for name in Options.__struct_fields__ if name not in ("pinned", "start"))
+
+
 def _flag(field: str) -> str:
-    return "--" + field.replace("_", "-")
+    return "--from" if field == "start" else "--" + field.replace("_", "-")

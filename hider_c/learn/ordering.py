@@ -5,9 +5,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hider_c.learn.drift import shuffle
 from hider_c.learn.inputs import row_hashes, valid_ranges
 from hider_c.learn.memory import label_memory, run_starts
+from hider_c.learn.shuffling import shuffle
 from hider_c.learn.workers import Workers
 from hider_c.table.schema import NumericColumn
 from hider_c.table.table import Indexes, Table, Values

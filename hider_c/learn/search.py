@@ -34,6 +34,9 @@ _AMPLE_ROWS = 800
 _KICKS_UNDER_A_LIMIT = 8
 # Cells to read between two looks at Ctrl-C.
 _CELLS_PER_CALL = 5_000_000
+# An earlier rule is reviewed already, and costs this share of a new one.
+_PAID_SHARE = 0.3
+_MOVE_BITS = 4
 _NO_REFITS = -1.0
 
 
@@ -67,14 +70,14 @@ class ListSearch:
         price_scale: float = 1.0,
         unseen_error: float = 0.0,
     ) -> None:
-        self.ees = build_index(examples, domains, workers)
+        self.ees, guidance = build_index(examples, domains, workers), examples.guidance
         self._coding = Natural(self.ees)
-        self._pricing = Pricing(self._coding, bits_per_test(domains, examples.extra_bits))
+        self._pricing = Pricing(self._coding, bits_per_test(domains, guidance.extra_bits))
         self._list = Refiner(self._pricing, options.seed)
         self._finders = [Finder(self._pricing, 4 if stages.evolution else 0) for _ in range(workers.count)]
         self._options, self._stages, self._workers = options, stages, workers
         self._price_scale, self._unseen_error = price_scale, unseen_error
-        self._bit_prices = BitPrices(examples.class_totals(), examples.row_worth)
+        self._bit_prices = BitPrices(examples.class_totals(), guidance.row_worth)
         self.total_weight = float(examples.weights.sum() * self.ees.unit)
         self._random = random.Random(options.seed)
         self._progress: Progress = lambda _: None
@@ -84,6 +87,19 @@ class ListSearch:
         self._factor = 1.0
         # What a comparison had to pay extra, the last time that the list was pressed into its limits.
         self._surcharge = 0.0
+        if guidance.tolls is not None:
+            self._pricing.tolls = np.ceil(np.minimum(guidance.tolls * self.ees.unit, 10 * self.total_weight))
+        if guidance.least_weights is not None:
+            self._pricing.least_weight.base[:] = np.floor(0.999 * guidance.least_weights * self.ees.unit)
+        labels = {rule.label for rule in guidance.start or () if rule.tests}
+        if guidance.last_class is not None and guidance.last_class not in labels:
+            self._pricing.barred = guidance.last_class
+        genomes = [self._coding.genome(*rule) for rule in guidance.start or () if rule.tests]
+        self._paid = self._pricing.paid = np.array(genomes, dtype=np.uint64).reshape(
+            -1, self._coding.genome_size
+        )
+        self._pricing.paid_share = _PAID_SHARE
+        self._list.load(self._paid, self._list.default)
 
     @property
     def price(self) -> float:
@@ -94,7 +110,7 @@ class ListSearch:
         """Cover the rows, refine the list as prices fall, and then try to kick it out of its rut."""
         self._progress, effort = progress, self._options.effort
         self._reprice(_MARKUPS[0] if self._stages.refinement else 1, _FIRST_ERROR)
-        while self._round(_NO_REFITS, greed=0.3, appends=True) > 0:
+        while not len(self._paid) and self._round(_NO_REFITS, greed=0.3, appends=True) > 0:
             pass
         if not self._stages.refinement:
             return
@@ -113,6 +129,11 @@ class ListSearch:
                 markup = max(1, _MARKUP_WHEN_SHORT / max(1, self._options.simplicity))
                 self._settle(markup, _SETTLED, patience=1)
         self._shake(round(n_kicks * effort + 4 * max(0, effort - 1)))
+        # With one class to end on, the default rule is seldom left too few rows.
+        if self._pricing.barred >= 0 and not self._options.min_rows:
+            self._try_any_order()
+        if len(self._paid):
+            self._restore_order()
 
     def beats_chance(self) -> bool:
         """Say whether the list tells more bits about the classes than it takes to write down."""
@@ -128,10 +149,37 @@ class ListSearch:
             self._squeeze()
             self._shake(round(_KICKS_UNDER_A_LIMIT * self._options.effort))
 
-    def polished(self) -> Polisher:
+    def polished(self, rows: NDArray[np.uint64] | None = None) -> Polisher:
         polisher = Polisher(self._coding, *self._genomes())
-        polisher.place_thresholds()
+        if len(self._paid):
+            paid = set(map(bytes, self._paid))
+            polisher.is_fixed.base[:] = [bytes(genome) in paid for genome in self._list.rules()]
+        polisher.place_thresholds(rows, moves_rows=not self._options.min_rows)
         return polisher
+
+    def _try_any_order(self) -> None:
+        """Let the last class have rules too, and keep them only if that saves a standard error."""
+        ordered, cost, barred = self._genomes(), self._cost(), self._pricing.barred
+        self._pricing.barred = -1
+        self._round(0.2)
+        self._shake(1)
+        if cost - self._cost() <= math.sqrt(cost * self.ees.unit * self._options.simplicity):
+            self._pricing.barred = barred
+            self._list.load(*ordered)
+        else:
+            self._settle(1, _FINALLY_SETTLED, patience=1)
+
+    def _restore_order(self) -> None:
+        """Put the earlier rules back in their order, unless each that has moved saves the price of a test."""
+        (rules, default), cost = self._genomes(), self._cost()
+        ranks = {bytes(genome): rank for rank, genome in enumerate(self._paid)}
+        places = [place for place, genome in enumerate(rules) if bytes(genome) in ranks]
+        restored = rules.copy()
+        restored[places] = rules[sorted(places, key=lambda place: ranks[bytes(rules[place])])]
+        self._list.load(restored, default)
+        n_moved = np.count_nonzero((restored != rules).any(axis=1))
+        if self._cost() > cost + n_moved * _MOVE_BITS * np.mean(self._pricing.per_bit):
+            self._list.load(rules, default)
 
     def _settle(self, markup: float, least_gain: float, patience: float) -> None:
         n_idle = 0
@@ -144,7 +192,7 @@ class ListSearch:
 
     def _sharpen_cuts(self) -> None:
         """Move cuts onto a short list's borders and errors, or else rules are added to patch the slivers."""
-        if self._list.n_comparisons <= _SHORT_LIST:
+        if self._list.n_comparisons <= _SHORT_LIST and not (len(self._paid) or self._options.min_rows):
             polisher = self.polished()
             polisher.move_cuts()
             polisher.frame_pockets()
@@ -170,7 +218,7 @@ class ListSearch:
         # The limits are lifted for a while, so that a better rule can get in before a worse one goes.
         self._charge(self._surcharge * self._random.uniform(0.4, 1))
         self._list.max_rules = self._list.max_comparisons = -1
-        if kick % 4 == 0 and len(rules):
+        if kick % 4 == 0 and len(rules) and self._pricing.barred < 0:
             # Describe the other side of a border: a class loses its rules and becomes the default.
             default = int(self._random.choice(rules[:, -1].tolist()))
             self._list.keeps_default = True
@@ -230,7 +278,10 @@ class ListSearch:
     ) -> float:
         """Propose changes on all threads, apply those that pay, and return the gain."""
         if n_new is None:
-            n_new = max(_FEWEST_NEW_RULES, self.ees.n_classes, 2 * self._list.n_rules // 5)
+            # Among many attributes, several explain the same rows. With few tries, the seed would choose
+            # which.
+            n_tries = min(self.ees.n_attributes // 3, 3 * _FEWEST_NEW_RULES) * (self._done < 0.65)
+            n_new = max(_FEWEST_NEW_RULES, n_tries, self.ees.n_classes, 2 * self._list.n_rules // 5)
         n_planned = self._list.plan(n_new, refit_share, appends)
         cells_each = 2000 + 4 * self.ees.n_words * self.ees.n_attributes
 

@@ -1,20 +1,21 @@
 """From a table to a rule list, whichever learner is asked for."""
 
-from typing import Any
-
 import numpy as np
 from msgspec import structs
 
 from hider_c import __version__
 from hider_c.learn.draft import Draft, DraftRule, Progress, Test
 from hider_c.learn.examples import Prepared, prepare, weighted_rows
-from hider_c.learn.inputs import survey
+from hider_c.learn.guidance import guided
+from hider_c.learn.inputs import Survey, survey
+from hider_c.learn.knowledge import beneath, earlier_rules, pinned_list, with_earlier_ranges
 from hider_c.learn.logs import prepare_log
 from hider_c.learn.options import Options
+from hider_c.learn.pruning import counted, pruned
 from hider_c.learn.workers import Workers
 from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import Condition, Rule, Training, inputs_of
-from hider_c.table.schema import CategoricalColumn, Label
+from hider_c.table.schema import CategoricalColumn, Label, Schema, as_float32
 from hider_c.table.table import Table
 
 
@@ -26,42 +27,22 @@ def train(
     # The caller may have told NumPy to raise on a harmless underflow.
     with Workers(n_jobs) as workers, np.errstate(under="ignore"):
         found = survey(table, workers)
-        is_log = table.schema.clock is not None and table.times is not None
-        prepared = (prepare_log if is_log or options.derive else prepare)(found, options, workers)
-        rules = _named(_learn(prepared, options, workers, progress or (lambda _: None)), prepared)
-        schema = structs.replace(prepared.schema, signals=inputs_of(rules, prepared.schema).signals)
-        training = Training(
-            __version__, table.n_rows, found.fingerprint, options.recorded(), prepared.class_weights
-        )
-        return counted(RuleList(schema, rules, training), found.table, workers)
-
-
-def counted(rules: RuleList, table: Table, workers: Workers) -> RuleList:
-    """Count the table's own rows, all of them, by the rule that answers each and its class."""
-    labels, n_classes = table.labels, len(rules.schema.classes)
-    assert labels is not None
-    if rules.inputs.signals:
-        cells = rules.guess_rules(table).astype(np.intp) * n_classes + labels
-    else:
-        arrays, cells = (
-            [table[name] for name in rules.inputs.positions],
-            np.empty(table.n_rows, dtype=np.intp),
-        )
-
-        def match(part: slice) -> None:
-            cells[part] = rules.matching.guess([array[part] for array in arrays], part.stop - part.start)
-            cells[part] *= n_classes
-            cells[part] += labels[part]
-
-        workers.split(match, table.n_rows, table.n_rows * rules.n_rules)
-    counts: list[list[Any]] = (
-        np.bincount(cells, table.weights, rules.n_rules * n_classes).reshape(-1, n_classes).tolist()
-    )
-    if table.weights is not None:
-        # Twelve digits, as the last few of a float sum depend on the order of the rows.
-        counts = [[float(f"{count:.12g}") for count in row] for row in counts]
-        counts = [[count if count % 1 else int(count) for count in row] for row in counts]
-    return rules.with_counts(counts)
+        training = Training(__version__, table.n_rows, found.fingerprint, options.recorded())
+        pinned = options.pinned and pinned_list(options.pinned, found.table.schema, options)
+        left, room = beneath(pinned, found, options) if pinned else (found, options)
+        rules, schema, class_weights = _learnt(left, room, workers, progress or (lambda _: None))
+        if pinned:
+            rules, schema = (*pinned.rules[:-1], *rules), _with_pinned(schema, pinned.schema)
+            class_weights = (
+                class_weights and (*class_weights, *[1.0] * len(schema.classes))[: len(schema.classes)]
+            )
+        schema = structs.replace(schema, signals=inputs_of(rules, schema).signals)
+        if options.start:
+            schema = with_earlier_ranges(schema, options.start.inputs, found.table)
+        listed = RuleList(schema, rules, structs.replace(training, class_weights=class_weights))
+        if options.is_default_preset:
+            return pruned(listed, found.table, options, workers)
+        return counted(listed, found.table, workers)
 
 
 def classes_without_rule(rules: RuleList) -> list[Label]:
@@ -69,6 +50,44 @@ def classes_without_rule(rules: RuleList) -> list[Label]:
     totals = np.sum([rule.counts for rule in rules.rules], axis=0)
     totals[rules.rule_classes] = 0
     return [rules.schema.classes[index] for index in np.flatnonzero(totals)]
+
+
+def _learnt(
+    found: Survey, options: Options, workers: Workers, progress: Progress
+) -> tuple[tuple[Rule, ...], Schema, tuple[float, ...] | None]:
+    """Give the learner's rules, their schema, and the weights of the classes."""
+    table, schema = found.table, found.table.schema
+    if found.is_open is not None and not found.is_open.any():
+        assert schema.normal is not None
+        return (Rule((), schema.normal),), schema, None
+    start, signals = earlier_rules(options.start, schema) if options.start else (None, [])
+    if (schema.clock is not None and table.times is not None) or options.derive or signals:
+        prepared = prepare_log(found, options, workers, signals)
+    else:
+        prepared = prepare(found, options, workers)
+    rules = _named(_learn(guided(prepared, options, start), options, workers, progress), prepared)
+    # The search sorts a rule's tests, and has no side for missing values where there are none.
+    if start:
+        as_before = {_outline(rule): rule for rule in start}
+        rules = tuple(as_before.get(_outline(rule), rule) for rule in rules)
+    return rules, prepared.schema, prepared.class_weights
+
+
+def _outline(rule: Rule) -> object:
+    def rounded(bound: float | None) -> float | None:
+        return bound and as_float32(bound)
+
+    tests = (
+        (test.column, rounded(test.at_least), rounded(test.below), test.one_of) for test in rule.conditions
+    )
+    return rule.label, frozenset(tests)
+
+
+def _with_pinned(schema: Schema, pinned: Schema) -> Schema:
+    pairs = zip(schema.columns, pinned.columns, strict=True)
+    columns = tuple(theirs if isinstance(own, CategoricalColumn) else own for own, theirs in pairs)
+    signals = tuple(dict.fromkeys((*pinned.signals, *schema.signals)))
+    return structs.replace(schema, columns=columns, classes=pinned.classes, signals=signals)
 
 
 def _learn(prepared: Prepared, options: Options, workers: Workers, progress: Progress) -> Draft:

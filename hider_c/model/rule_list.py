@@ -160,6 +160,12 @@ class RuleList:
         )
         return counted
 
+    def with_filter(self, alarm_filter: AlarmFilter | None) -> RuleList:
+        """Return the list with an alarm filter that training chose, so that it is not marked as edited."""
+        return RuleList(
+            self.schema, self.rules, structs.replace(self.training, rules_sha256=None), alarm_filter
+        )
+
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each rule: its conditions, its label and its training counts."""
         import pandas as pd

@@ -1,8 +1,10 @@
 """Conditions and rules. These records are also the fields of the model file."""
 
+import numpy as np
+
 from hider_c import limits
 from hider_c.errors import InputError, quoted
-from hider_c.table.schema import CategoricalColumn, Label, Record, Schema
+from hider_c.table.schema import CategoricalColumn, Label, Record, Schema, as_float32
 
 
 class Condition(Record, frozen=True):
@@ -33,6 +35,18 @@ class Condition(Record, frozen=True):
         signal = schema.signal_names.get(self.column)
         n_bounds = (self.at_least is not None) + (self.below is not None)
         return n_bounds + self.or_missing + (signal is not None and signal.other is not None)
+
+
+def just_over(number: float) -> float:
+    """Give the next float32, with which ``x > number`` becomes ``x >= next``."""
+    with np.errstate(over="ignore", under="ignore"):
+        return as_float32(float(np.nextafter(np.float32(number), np.float32(np.inf))))
+
+
+def round_number_under(bound: float) -> float | None:
+    """Give the float32 just under a bound, if that is the round one of the two. Then ``>`` says it better."""
+    under = -just_over(-bound) + 0.0
+    return under if under == 0 or len(repr(under)) + 3 < len(repr(bound)) else None
 
 
 class Rule(Record, frozen=True):
@@ -92,6 +106,8 @@ class Validated(Record, frozen=True):
     debounce: int | None = None
     off_delay: int | None = None
     untested: float = 0.0
+    budget_per_day: float | None = None
+    meets_budget: bool | None = None
 
 
 class Training(Record, frozen=True):
@@ -103,7 +119,7 @@ class Training(Record, frozen=True):
     hider_version: str
     n_rows: int
     data_sha256: str
-    options: dict[str, str | bool | int | float | None]
+    options: dict[str, str | bool | int | float | tuple[str, ...] | None]
     class_weights: tuple[float, ...] | None = None
     validation: Validated | None = None
     rules_sha256: str | None = None

@@ -1,30 +1,63 @@
 """Rules as people read them."""
 
-from hider_c.errors import printable
-from hider_c.model.rules import Condition, Rule
+import json
+import re
+
+from hider_c.model.rules import Condition, Rule, round_number_under
 from hider_c.table.schema import NumericColumn, Schema, number_text
 
 EDITED = "Edited by hand. The counts and figures of training no longer apply, and are left out."
 
 
+# What would be taken for a sign, a keyword, a remark or a quote, if it were not in quotes.
+_MISLEADING = (
+    r"(?i)[<>=\u2264\u2265\u2260{}]|(^|[ (,])[\"'\u201c]"
+    r"|(^| )(#( |$)|//|(and|&&?|or|\|\||then)( |$))|  |^ | $|^$"
+)
+_IN_NAME = re.compile(rf"{_MISLEADING}|^[(#]|!$")
+_IN_CATEGORY = re.compile(rf"{_MISLEADING}|,|^#")
+_IN_ANSWER = re.compile(rf"{_MISLEADING}|[\[;:]|^#|^if\b")
+_IN_UNIT = re.compile(rf"{_MISLEADING}|^[#\d]|,$")
+
+
+def spelt(name: object, misleading: re.Pattern[str]) -> str:
+    """Quote a name only if it could not be read back without."""
+    text = str(name)
+    if text.isprintable() and not misleading.search(text):
+        return text
+    escaped = (char if char.isprintable() and char not in '"\\' else json.dumps(char)[1:-1] for char in text)
+    return f'"{"".join(escaped)}"'
+
+
+def bound_text(bound: float) -> str:
+    under = round_number_under(bound)
+    return number_text(bound if under is None else under)
+
+
 def condition_text(condition: Condition, schema: Schema) -> str:
-    name, column = condition.column, schema.column(condition.column)
+    name, column = spelt(condition.column, _IN_NAME), schema.column(condition.column)
     if isinstance(column, NumericColumn):
-        unit = f" {column.unit}" if column.unit else ""
-        low, high = (
-            None if bound is None else number_text(bound) + unit
-            for bound in (condition.at_least, condition.below)
-        )
-        text = f"{name} >= {low}" if high is None else f"{name} < {high}"
-        if low is not None and high is not None:
-            text = f"{low} <= {text}"
+        unit = f" {spelt(column.unit, _IN_UNIT)}" if column.unit else ""
+
+        def bound(number: float, sign: str, other_sign: str) -> tuple[str, str]:
+            return sign if round_number_under(number) is None else other_sign, bound_text(number) + unit
+
+        low, high = condition.at_least, condition.below
+        if high is None:
+            assert low is not None
+            text = " ".join([name, *bound(low, ">=", ">")])
+        else:
+            text = " ".join(
+                [*(() if low is None else bound(low, "<=", "<")[::-1]), name, *bound(high, "<", "<=")]
+            )
     else:
-        negated, names = condition.shorter_side(schema)
+        negated, members = condition.shorter_side(schema)
+        names = [spelt(member, _IN_CATEGORY) for member in members]
         if len(names) == 1:
             text = f"{name} {'!=' if negated else '='} {names[0]}"
         else:
             text = f"{name} {'not in' if negated else 'in'} {{{', '.join(names)}}}"
-    return printable(f"({text} or missing)" if condition.or_missing else text)
+    return f"({text} or missing)" if condition.or_missing else text
 
 
 def counts_text(rule: Rule, schema: Schema) -> str:
@@ -35,7 +68,7 @@ def counts_text(rule: Rule, schema: Schema) -> str:
 
 def answer_text(rule: Rule, schema: Schema, *, is_edited: bool = False) -> str:
     notes = ["pinned"] * rule.is_pinned + ([] if is_edited else [f"right on {counts_text(rule, schema)}"])
-    return f"{printable(schema.target)} = {printable(rule.label)}" + (
+    return f"{spelt(schema.target, _IN_ANSWER)} = {spelt(rule.label, _IN_ANSWER)}" + (
         f"  [{'; '.join(notes)}]" if notes else ""
     )
 

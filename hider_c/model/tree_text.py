@@ -24,7 +24,7 @@ class _NotATreeError(Exception):
 
 def tree_text(rules: RuleList) -> str:
     """Print one branch a line, with the rule's number at each leaf. Any other list prints as a list."""
-    if rules.is_edited:
+    if rules.is_edited or rules.rules[0].is_pinned:
         return str(rules)
     lines = []
     try:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hider_c.errors import InputError, counted, listed, printable, quoted
+from hider_c.errors import InputError, NoLabelsError, counted, listed, printable, quoted
 from hider_c.readers import long, time_column, times
 from hider_c.readers.formats import open_source
 from hider_c.readers.options import ReadOptions
@@ -23,10 +23,6 @@ from hider_c.table.columns import ColumnEncoder
 from hider_c.table.names import Names
 from hider_c.table.schema import Dialect, NumericColumn, Schema
 from hider_c.table.timeline import NO_TIME
-
-
-class _NamedError(InputError):
-    """An error whose message already says which file it is about."""
 
 
 class _Plan(NamedTuple):
@@ -255,7 +251,9 @@ class Files:
         names = Names([name or f"x{index}" for index, name in enumerate(source.names)])
         if len(self._sources) == 1:
             label = [
-                names.find(name, "to take labels from") for name in self._targets[-1:] if not label
+                names.find(name, "to take labels from", NoLabelsError)
+                for name in self._targets[-1:]
+                if not label
             ] or label
             for name in self._inputs:
                 names.find(name, "for the model to read")
@@ -372,18 +370,18 @@ def named_errors(*sources: Any) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if path is None or isinstance(error, _NamedError):
-            raise
-        joint = ", " if str(error).startswith(("line ", "row ", 'column "')) else ": "
-        raise _NamedError(f"{path}{joint}{error}") from error
-    except OSError as error:
-        raise _NamedError(
+        if path is not None and not error.names_its_file:
+            joint = ", " if str(error).startswith(("line ", "row ", 'column "')) else ": "
+            error.args, error.names_its_file = (f"{path}{joint}{error}",), True
+        raise
+    except (OSError, MemoryError) as error:
+        named = InputError(
             f"{printable(error.filename or path)}: cannot read this file: {error.strerror or error}."
-        ) from error
-    except MemoryError as error:
-        raise _NamedError(
-            f"{path or 'the data'}: the table does not fit in memory. Export a shorter period."
-        ) from error
+            if isinstance(error, OSError)
+            else f"{path or 'the data'}: the table does not fit in memory. Export a shorter period."
+        )
+        named.names_its_file = True
+        raise named from error
 
 
 def _unit_key(unit: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from hider_c.errors import InputError, quoted
+from hider_c.errors import InputError, NoLabelsError, quoted
 from hider_c.readers import roles
 from hider_c.readers.events import event_labels, read_events
 from hider_c.readers.grids import Files, matching, named_errors
@@ -51,7 +51,9 @@ class Labeller:
         labelling = Labelling(None, options.events is not None, options.label_from, options.ahead)
         if self._target is not None:
             limit = None if names.matches(self._target) else self._limit
-            name = names.names[names.find(limit.column if limit else self._target, "to take labels from")]
+            name = names.names[
+                names.find(limit.column if limit else self._target, "to take labels from", NoLabelsError)
+            ]
             cells = grid.cells(name)
             if limit:
                 encoding.settle_decimal([cells])
@@ -69,7 +71,7 @@ class Labeller:
         as_spelt = bool(matching(Names([name]), options.keep))
         labels, classes = encoding.labels(name, cells, known, as_spelt=as_spelt)
         if not classes:
-            raise InputError(
+            raise NoLabelsError(
                 f"column {quoted(name)}: no row has a label. Fill in the labels, or name another column."
             )
         if known is None:

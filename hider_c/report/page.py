@@ -1,28 +1,32 @@
 """The review sheet: one HTML page, with no script and nothing to fetch."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import astuple
+from numpy.typing import NDArray
 
 from hider_c import __version__
 from hider_c.assess import text
+from hider_c.assess.alarms import Watch
 from hider_c.assess.answers import Answers, answer, cross_count, is_training_data
-from hider_c.assess.figures import evaluate, normal_of, share
+from hider_c.assess.drift import drift_of
+from hider_c.assess.figures import USUAL_FILTER, evaluate, normal_of
 from hider_c.assess.sensors import dead_sensors
-from hider_c.errors import counted, printable
+from hider_c.errors import counted, listed, printable
 from hider_c.learn.options import Options
+from hider_c.model.monitor import Monitor
 from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import AlarmFilter
 from hider_c.model.text import condition_text, counts_text
 from hider_c.rendering import render
-from hider_c.report import charts
-from hider_c.table.frames import select_inputs
-from hider_c.table.schema import CategoricalColumn, Column, NumericColumn
-from hider_c.table.table import Table, Values
+from hider_c.report.close_ups import close_ups
+from hider_c.report.readings import fading_text, readings_of
+from hider_c.report.timeline import Axis
+from hider_c.table.table import Table
 
 _MOST_CHARTED_CLASSES = text.MOST_CLASSES_IN_A_MATRIX
-_MOST_CHARTED_CATEGORIES = 8
+_MOST_TRACED_INPUTS = 12
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and then four more.
 _COLOURS = (
     "#0072b2",
@@ -50,19 +54,8 @@ class _RuleLine:
     n_right: int
     n_undecided: int
     in_training: str
-
-
-@dataclass(frozen=True)
-class _Input:
-    """A number has a ``distribution``, and a category the ``shares`` of each class's rows."""
-
-    name: str
-    unit: str
-    valid: str
-    rule_numbers: list[int]
-    failed: float
-    distribution: charts.Distribution | None
-    shares: dict[str, list[float | None]]
+    is_pinned: bool
+    remarks: list[str]
 
 
 def report_html(
@@ -73,10 +66,12 @@ def report_html(
     data_name: str = "data",
     delays: AlarmFilter | None = None,
 ) -> str:
-    """Review a model on a labelled table that was read with ``schema=rules.inputs``."""
-    answers, figures = answer(rules, table), evaluate(rules, table, delays)
-    normal = normal_of(answers, table, rules)
-    counts = np.array([each.n_rows for each in figures.classes])
+    """Review a model on a table that was read with ``schema=rules.inputs``. It may have no labels."""
+    delays = delays or rules.alarm_filter or USUAL_FILTER
+    figures = None if table.labels is None else evaluate(rules, table, delays)
+    answers, watch = answer(rules, table), Watch.of(table, rules.schema.clock)
+    normal, readings, axis = normal_of(answers, table, rules), readings_of(rules, table), Axis(table, watch)
+    counts = np.bincount(answers.truth, minlength=len(answers.classes))
     counts[rules.rule_classes] += 1
     by_size = [
         normal,
@@ -85,7 +80,6 @@ def report_html(
     charted = sorted(by_size[:_MOST_CHARTED_CLASSES], key=lambda each: (each != normal, each))
     colours = [_COLOURS[(each - (each > normal)) % len(_COLOURS)] for each in range(len(counts))]
     colours[normal] = _NORMAL_COLOUR
-    values, _ = select_inputs(table, rules.schema, rules.inputs)
     return render(
         "report/page.html.jinja",
         text=text,
@@ -99,7 +93,7 @@ def report_html(
         data_name=printable(data_name),
         model_sha256=rules.sha256,
         data_sha256=printable(rules.training.data_sha256),
-        baseline=printable(figures.baseline.label),
+        baseline=figures and printable(figures.baseline.label),
         origin=_origin(rules),
         is_training_data=is_training_data(rules, table),
         classes=[printable(each) for each in answers.classes],
@@ -108,73 +102,59 @@ def report_html(
         charted=charted,
         n_uncharted=len(by_size) - len(charted),
         rule_lines=_rule_lines(rules, table, answers),
-        timeline=charts.timeline(answers, table.times, charted),
-        inputs=[
-            _input(rules, column, each, answers, charted)
-            for column, each in zip(rules.inputs.columns, values, strict=True)
+        answers=answers,
+        readings=readings,
+        axis=axis,
+        lanes=axis.lanes(answers, charted),
+        traces=[
+            reading.trace(axis)
+            for index, reading in enumerate(readings)
+            if watch and (reading.is_signal or index < _MOST_TRACED_INPUTS)
         ],
+        drift=figures.drift if figures else drift_of(rules, table),
+        close_ups=figures
+        and watch
+        and close_ups(rules, table, watch, answers, readings, normal=normal, delays=delays),
         dead_sensors=dead_sensors(rules, table, normal),
     )
 
 
 def _rule_lines(rules: RuleList, table: Table, answers: Answers) -> list[_RuleLine]:
     outcomes = np.where(answers.decided, answers.guess == answers.truth, 2)
-    counts = cross_count(rules.match(table).rule, rules.n_rules, outcomes, 3).tolist()
+    rule_of = Monitor(rules, None, guess=False).match(table).rule
+    counts = cross_count(rule_of, rules.n_rules, outcomes, 3).tolist()
+    disagreements = text.disagreements(rules)
     return [
         _RuleLine(
             [condition_text(each, rules.schema) for each in rule.conditions],
-            int(class_index),
+            int(rules.rule_classes[index]),
             n_wrong + n_right,
             n_right,
             n_undecided,
-            counts_text(rule, rules.schema),
+            "-" if rules.is_edited else counts_text(rule, rules.schema),
+            rule.is_pinned,
+            [
+                *([f"In training, {disagreements[index + 1]}"] if index + 1 in disagreements else []),
+                *([_disagreement(answers, rule_of == index, table)] if rule.is_pinned and n_wrong else []),
+                *filter(None, (fading_text(each, rules.schema) for each in rule.conditions)),
+            ],
         )
-        for rule, class_index, (n_wrong, n_right, n_undecided) in zip(
-            rules.rules, rules.rule_classes, counts, strict=True
-        )
+        for index, (rule, (n_wrong, n_right, n_undecided)) in enumerate(zip(rules.rules, counts, strict=True))
     ]
 
 
-def _input(
-    rules: RuleList, column: Column, values: Values, answers: Answers, classes: Sequence[int]
-) -> _Input:
-    tests = {
-        number: condition
-        for number, rule in enumerate(rules.rules, start=1)
-        for condition in rule.conditions
-        if condition.column == column.name
-    }
-    distribution, shares, unit = None, {}, ""
-    if isinstance(column, NumericColumn):
-        good, unit = column.is_good(values), printable(column.unit)
-        bounds = {
-            bound for each in tests.values() for bound in (each.at_least, each.below) if bound is not None
-        }
-        distribution = charts.distribution(values[good], answers.truth[good], classes, list(bounds))
-    else:
-        good = ~np.isnan(values)
-        named = {name for each in tests.values() for name in each.shorter_side(rules.schema)[1]}
-        shares = _category_shares(column, values[good], answers.take(np.flatnonzero(good)), classes, named)
-    name, failed = printable(column.name), float(1 - good.mean())
-    return _Input(name, unit, text.valid_text(column), list(tests), failed, distribution, shares)
-
-
-def _category_shares(
-    column: CategoricalColumn, codes: Values, answers: Answers, classes: Sequence[int], named: set[str]
-) -> dict[str, list[float | None]]:
-    """Show the categories that rules name, and then the commonest."""
-    counts = np.array(
-        [
-            np.bincount(codes[answers.truth == each].astype(np.intp), minlength=len(column.categories))
-            for each in classes
-        ]
+def _disagreement(answers: Answers, is_own: NDArray[np.bool_], table: Table) -> str:
+    rows = np.flatnonzero(is_own & answers.decided & (answers.guess != answers.truth))
+    counts = np.bincount(answers.truth[rows])
+    labels = [f"{counts[each]:,} {answers.classes[each]}" for each in np.argsort(-counts) if counts[each]]
+    starts = rows[np.diff(rows, prepend=-2) > 1]
+    places = [
+        f"row {row + 1:,}" if table.times is None else text.moment(table.times[row]) for row in starts[:4]
+    ]
+    return (
+        f"These data disagree on {counted(len(rows), 'row')} ({listed(labels, 3)}), "
+        f"from {', '.join(places)}{f' and {len(starts) - 4:,} more places' * (len(starts) > 4)}."
     )
-    totals, sizes = counts.sum(axis=0), counts.sum(axis=1)
-    order = sorted(range(len(totals)), key=lambda code: (column.categories[code] not in named, -totals[code]))
-    shown = {printable(column.categories[code]): counts[:, code] for code in order[:_MOST_CHARTED_CATEGORIES]}
-    if rest := order[_MOST_CHARTED_CATEGORIES:]:
-        shown[f"({len(rest):,} others)"] = counts[:, rest].sum(axis=1)
-    return {name: list(map(share, each, sizes)) for name, each in shown.items()}
 
 
 def _origin(rules: RuleList) -> dict[str, str]:
@@ -186,9 +166,12 @@ def _origin(rules: RuleList) -> dict[str, str]:
     ]
     weights = zip(rules.schema.classes, training.class_weights or (), strict=False)
     origin = {
-        "Trained by": f"hider-c {training.hider_version}",
+        "Trained by": f"hider-c {training.hider_version}" + ", and then edited by hand" * rules.is_edited,
         "Settings": ", ".join(settings) + "; the others at their defaults",
         "Class weights": ", ".join(f"{label} = {weight:.3g}" for label, weight in weights) or "equal",
+        "Alarm filter": text.filter_text(*astuple(rules.alarm_filter))
+        if rules.alarm_filter
+        else "set at export",
         "Training data": f"{counted(training.n_rows, 'row')}, "
         f"{counted(len(rules.schema.columns), 'input')}, "
         f"of which the rules read {len(rules.inputs.columns)}",

@@ -21,10 +21,10 @@ class Names:
         """A comma lists several columns, unless one has it in its name."""
         return [part for name in given for part in ([name] if self.matches(name) else name.split(","))]
 
-    def find(self, name: str, purpose: str) -> int:
+    def find(self, name: str, purpose: str, absent: type[InputError] = InputError) -> int:
         found = self.matches(name)
         if not found:
-            raise InputError(
+            raise absent(
                 f"there is no {self.noun} {quoted(name)} {purpose}. {suggestion(name, self.names)}"
                 + self._header_hint()
             )

@@ -187,8 +187,13 @@ class Schema(Record, frozen=True, dict=True):
 
 def normal_class(classes: Sequence[Label], sizes: NDArray[Any]) -> Label:
     """Choose the class that raises no alarm, when the user has not: by its name, or else the commonest."""
-    is_named = [str(label).strip().lower() in _NORMAL_NAMES for label in classes]
-    return classes[max(range(len(classes)), key=lambda index: (is_named[index], sizes[index]))]
+    return classes[
+        max(range(len(classes)), key=lambda index: (is_called_normal(classes[index]), sizes[index]))
+    ]
+
+
+def is_called_normal(label: Label) -> bool:
+    return str(label).strip().lower() in _NORMAL_NAMES
 
 
 @lru_cache(maxsize=4096)

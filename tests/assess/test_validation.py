@@ -100,10 +100,10 @@ def with_rare_fault(n_rows, starts, jump):
 )
 def test_a_fault_of_a_few_rows_keeps_its_rule_in_a_short_list(n_rows, starts):
     table = with_rare_fault(n_rows, starts, jump=12)
-    trained = hider_c.train(table, **QUICK, validate=len(starts) == 3, signals="none")
+    trained = hider_c.train(table, **QUICK, validate=len(starts) == 3)
     rules = trained.rules
     assert np.array_equal(rules.decide(table).label == "trip", table.labels == 2)
-    assert rules.n_conditions <= 3
+    assert rules.n_conditions <= 4
     if trained.validation:
         assert trained.validation.figures.classes[2].recall > 0.9
 

@@ -7,7 +7,7 @@ import pytest
 from plant_logs import faults_at, random_blocks
 
 from hider_c import cli, load
-from hider_c.learn.options import Options
+from hider_c.learn.options import SETTING_NAMES
 from hider_c.readers.options import ReadOptions
 
 TRAIN = "train log.csv --target state --learner c45-rules"
@@ -156,7 +156,7 @@ def test_compare(hider):
 
 def test_every_setting_has_a_flag(capsys):
     reading = flags(each.name for each in fields(ReadOptions))
-    assert flags(Options.__struct_fields__) | reading <= set(help_of("train", capsys).split())
+    assert flags(SETTING_NAMES) | reading <= set(help_of("train", capsys).split())
     assert reading <= set(help_of("compare", capsys).split())
     for command in ("predict", "evaluate", "verify", "report", "diff"):
         absent = {"--ignore", "--categorical", "--valid-range"}

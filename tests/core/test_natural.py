@@ -102,7 +102,7 @@ def test_crossover_of_sets_is_where_their_neighbourhoods_first_meet():
 def test_mutation_reaches_every_value_of_a_wide_set():
     coding = coding_of(130)
     dropped = {
-        (set(range(130)) - set(coding.describe(coding.mutant(coding.blank(0), 0, seed))[1][0][3])).pop()
+        (set(range(130)) - set(coding.describe(coding.mutant(coding.genome(0), 0, seed))[1][0][3])).pop()
         for seed in range(2000)
     }
     assert dropped == set(range(130))

@@ -203,8 +203,7 @@ def test_labels_from_the_paths(way, classes):
 
 def test_evaluate_asks_for_the_events_again():
     rules = hider_c.train(with_events("start,end\n2025-01-13 00:02,2025-01-13 00:04\n")).rules
-    with pytest.raises(InputError, match="--events"):
-        hider_c.evaluate(rules, log())
+    assert "--events" in hider_c.evaluate(rules, log()).notices[0]
     assert hider_c.evaluate(rules, log(), events="events.csv").alarms[0].n_episodes == 1
 
 

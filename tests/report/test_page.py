@@ -5,15 +5,18 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 from msgspec import structs
-from plant_logs import faults_at, log_of
+from plant_logs import faults_at, log_of, random_blocks
 from random_models import model_of, probing_rows, random_model
 
+import hider_c
+from hider_c.assess.alarms import Watch
 from hider_c.assess.answers import answer
 from hider_c.learn.options import Options
 from hider_c.learn.training import train
-from hider_c.model.rules import Condition
+from hider_c.model.rules import Condition, Rule
 from hider_c.report import charts
 from hider_c.report.page import report_html
+from hider_c.report.timeline import Axis
 from hider_c.table.schema import CategoricalColumn, NumericColumn, Schema
 from hider_c.table.table import Table
 
@@ -78,7 +81,7 @@ def test_user_text_stays_text_and_nothing_is_fetched():
     html = report_html(rules, table, model_name=evil, data_name=evil)
     page = Page(html)
     assert not page.tags & {"script", "link", "img", "iframe"}
-    assert {value for name, value in page.attributes if name in ("href", "src")} == {"#covered"}
+    assert not [value for name, value in page.attributes if name in ("href", "src")]
     assert evil[:-1] in page.text
     assert "\x1b" not in html
 
@@ -109,7 +112,7 @@ def test_a_model_with_only_a_default_rule():
 
 def test_the_timeline_puts_an_episode_where_it_happened():
     table = faults_at([3000], length=600).take(np.random.default_rng(0).permutation(6000))
-    ((truth, answered),) = charts.timeline(answer(RULES, table), table.times, [0]).lanes
+    ((truth, answered),) = Axis(table, Watch.of(table, None)).lanes(answer(RULES, table), [0]).classes
     assert truth.most == answered.most == "M500.0 0H600.0V1H500.0Z"
 
 
@@ -117,3 +120,62 @@ def test_a_threshold_is_drawn_on_the_scale_of_the_axis():
     values = np.linspace(0, 10, 1000, dtype=np.float32)
     chart = charts.distribution(values, np.zeros(1000, dtype=int), [0], [4.0])
     assert chart.thresholds[0] in chart.ticks
+
+
+def test_a_hole_of_a_year_takes_no_room():
+    table = faults_at([3000], length=600)
+    table.times[1000:] += np.timedelta64(365, "D")
+    axis = Axis(table, Watch.of(table, None))
+    assert axis.lanes(answer(RULES, table), [0]).classes[0][0].most == "M500.0 0H600.0V1H500.0Z"
+    assert (axis.breaks, axis.ticks[0].text[:4], axis.ticks[-1].text[:4]) == ("M166.7 0V1", "2025", "2026")
+
+
+def test_missed_episodes_and_false_alarms_get_close_ups():
+    table = faults_at([1000, 3000, 5000])
+    table.values[0][3000:3060], table.values[0][120:150] = 0, 10
+    text = Page(report_html(RULES, table)).text
+    assert text.count("Missed:") == text.count("False alarm:") == 1
+    assert "Missed: fault 2025-01-03 02:00:00, for 60 min" in text
+    assert "False alarm: fault 2025-01-01 02:02:00, for 30 min" in text
+
+
+def test_a_stuck_alarm_looks_bad():
+    table = faults_at([1000, 3000])
+    assert "tile bad" not in report_html(RULES, table)
+    table.values[0][:] = 9
+    html = report_html(RULES, table)
+    assert html.count("tile bad") >= 2
+    assert "Episodes detected 0 of 2" in Page(html).text
+
+
+def test_pinned_rules_signals_and_their_fading_are_shown():
+    table = faults_at([1000, 3000])
+    rules = hider_c.train(table, rules="if change(x0, 1h) >= 1.5 then fault").rules
+    text = Page(report_html(rules, table)).text
+    assert "pinned change(x0, 1h) >= 1.5 In training, the data disagree on" in text
+    assert "After a step of 3 it holds for 41.2 min" in text
+    assert text.count("change(x0, 1h)") >= 4
+    # That is how long it does hold.
+    step = log_of([np.r_[np.zeros(500), np.full(100, 3)]], ["normal"] * 600)
+    assert np.count_nonzero(rules.predict(step) == "fault") == 41
+
+
+def test_the_sheet_carries_the_validation_until_the_model_is_edited():
+    table = random_blocks(0)
+    rules = hider_c.train(table).rules
+    assert re.search("In training: Validated on .* No skill", Page(report_html(rules, table)).text)
+    edited = replace(rules, rules=(Rule((Condition("x0", 9.0),), "a", (123, 456)), *rules.rules))
+    text = Page(report_html(edited, table)).text
+    assert "Edited by hand" in text
+    assert "Validated" not in text
+    assert "123 of" not in text
+
+
+def test_without_labels_the_sheet_shows_drift_and_no_score():
+    table = faults_at([1000, 3000])
+    rules = hider_c.train(table).rules
+    table.values[0][4320:] -= 50
+    text = Page(report_html(rules, replace(table, labels=None))).text
+    assert "x0 2025-01-04 00:00:00" in text
+    assert "Confusion" not in text
+    assert "Wrong" not in text

@@ -20,7 +20,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     with terminal.progress("Evaluating"):
         evaluation = api.evaluate(**keywords(arguments))
-    terminal.notify(
-        [*evaluation.notices, *[TRAINING_DATA_WARNING] * (arguments.json and evaluation.is_training_data)]
-    )
+    is_flattered = arguments.json and getattr(evaluation, "is_training_data", False)
+    terminal.notify([*evaluation.notices, *[TRAINING_DATA_WARNING] * is_flattered])
     terminal.say_result(evaluation, as_json=arguments.json)

@@ -14,14 +14,20 @@ from hider_c.model.rule_list import RuleList, load
 
 DEFAULT_OUTPUT, PREVIOUS_OUTPUT = "model.json", "model.previous.json"
 
-_METAVARS = {"learner": "NAME", "derive": "TEXT"}
+_METAVARS = {"learner": "NAME", "derive": "TEXT", "high": "COL", "low": "COL"}
 _MOST_NEEDED = {"max_conditions": "The most comparisons in the whole list."}
+_OWN_KNOWLEDGE = {
+    "derive": 'A signal of your own, as in "Outlet - Inlet" or "average(Flow, 1h)".',
+    "high": "Raising this input never turns a fault into normal.",
+    "low": "Lowering this input never turns a fault into normal.",
+    "min_rows": "The fewest training rows that a learnt rule may answer.",
+    "no_negation": 'Forbid "is not" tests on categories.',
+}
 _ANY_LEARNER = {
     "max_rules": "The most rules, the default rule included.",
     "seed": "The same rows, options and seed give the same model.",
     "learner": f"One of {', '.join(RULE_LEARNERS)}. The default is hider.",
     "preset": "With paper, HIDER runs as it was published.",
-    "derive": 'A signal of your own, as in "Outlet - Inlet" or "average(Flow, 1h)".',
 }
 _DEFAULT_PRESET = {
     "signals": "With none, rules on a log read no average, change, swing or jitter but your own.",
@@ -52,6 +58,22 @@ def add_arguments(parser: ArgumentParser) -> None:
         "-o", "--output", metavar="FILE", help=f"Where to save the model. The default is {DEFAULT_OUTPUT}."
     )
     add_fields(first, Options, _MOST_NEEDED, _METAVARS)
+    own = parser.add_argument_group("your own knowledge")
+    own.add_argument(
+        "--rules", metavar="FILE", help="Rules that come first, written as hider show prints them."
+    )
+    add_fields(own, Options, _OWN_KNOWLEDGE, _METAVARS)
+    own.add_argument(
+        "--false-alarms",
+        metavar="RATE",
+        help="Choose weights and delays for a budget, such as 1/day or 2/week.",
+    )
+    own.add_argument(
+        "--from",
+        dest="from_",
+        metavar="MODEL",
+        help="Start from this model and its settings, change only what the data pay for, and print the diff.",
+    )
     learning = parser.add_argument_group("learning")
     learning.add_argument(
         "--class-weight",
@@ -81,7 +103,7 @@ def run(arguments: Namespace) -> None:
             raise InputError("--class-weight: give either balanced or weights for classes, not both.")
         settings["class_weight"] = "balanced" if "balanced" in weights else dict(weights)
     if arguments.output is None:
-        check_output(DEFAULT_OUTPUT, *arguments.data)
+        check_output(DEFAULT_OUTPUT, arguments.rules, *arguments.data)
         previous = _model_in_the_way()
     with terminal.progress() as show:
         trained = api.train(**settings, progress=show)

@@ -1,0 +1,108 @@
+"""What the learner makes of faults that show over time."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hider_c
+from hider_c import InputError
+from hider_c.learn.folds import split
+from hider_c.readers import reading
+
+
+def plant(fault, seed=0, n_rows=6000, length=100):
+    """A flow that wanders widely, and a fault in one hour of every several."""
+    rng = np.random.default_rng(seed)
+    is_fault = np.arange(n_rows) % (6 * length) >= 5 * length
+    wander = 20 * np.sin(np.arange(n_rows) / 170 + seed)
+    frame = pd.DataFrame(
+        {"Flow": 100 + rng.normal(size=n_rows), "Inlet": 400 + wander + rng.normal(size=n_rows)}
+    )
+    frame["Outlet"] = frame["Inlet"] + 150 + rng.normal(size=n_rows)
+    if fault == "shakes":
+        frame["Flow"] += wander + 6 * is_fault * rng.normal(size=n_rows)
+    elif fault == "sticks":
+        frame["Flow"] = frame["Flow"].mask(is_fault).ffill()
+    else:
+        frame["Flow" if fault == "steps" else "Outlet"] += 12 * is_fault
+    times = pd.date_range("2025-01-01", periods=n_rows, freq="min")
+    return frame.assign(time=times, state=np.where(is_fault, "fault", "normal"))
+
+
+def rules_for(frame, **options):
+    return hider_c.train(frame, "state", validate=False, **options).rules
+
+
+@pytest.mark.parametrize("fault", ["shakes", "sticks"])
+def test_a_fault_that_shows_only_over_time_is_found_unasked(fault):
+    rules = rules_for(plant(fault))
+    assert any(signal.kind in ("jitter", "swing") for signal in rules.inputs.signals)
+    assert hider_c.evaluate(rules, plant(fault, seed=1)).error < 0.04
+    assert not rules_for(plant(fault), signals="none").inputs.needs_times
+
+
+@pytest.mark.parametrize("length", [20, 100])
+def test_a_lasting_fault_that_the_level_tells_reads_no_signal_and_does_not_fade(length):
+    rules = rules_for(plant("steps", length=length))
+    assert not rules.inputs.signals
+    assert hider_c.evaluate(rules, plant("steps", seed=1, length=1000)).error == 0
+
+
+def test_a_signal_of_the_users_is_read():
+    rules = rules_for(plant("overheats"), derive="outlet - inlet", signals="none")
+    assert [test.column for rule in rules.rules for test in rule.conditions] == ["Outlet - Inlet"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("averge(Flow, 1h)", 'Did you mean "average"'),
+        ("change(Flw, 1h)", 'Did you mean "Flow"'),
+        ("jitter(Flow, 10s)", "from 2 to 65,535 periods"),
+        ("swing(Flow, 16)", "a number and a unit"),
+        ("Flow", "an input already"),
+        ("Flow - 0*Inlet", "coefficient"),
+    ],
+)
+def test_a_wrong_signal_gets_its_cause(text, message):
+    with pytest.raises(InputError, match=message):
+        rules_for(plant("steps", n_rows=1200), derive=text)
+
+
+def test_a_model_with_signals_asks_for_times():
+    frame = plant("shakes")
+    rules = rules_for(frame)
+    for rows in frame.drop(columns="time"), frame[list(rules.schema.positions)].to_numpy():
+        with pytest.raises(InputError, match=r"(?s)needs the time.*--period.*--signals none"):
+            rules.predict(rows)
+
+
+def test_predicting_in_pieces_changes_no_answer(tmp_path, monkeypatch):
+    frame = plant("shakes", n_rows=60_000)
+    rules = rules_for(frame[:6000])
+    frame.to_csv(tmp_path / "log.csv", index=False)
+    monkeypatch.setattr(reading, "_PIECE_CELLS", 1000)
+    texts = []
+    hider_c.predict(rules, tmp_path / "log.csv", texts.append, debounce=4)
+    whole = hider_c.predict(rules, tmp_path / "log.csv", debounce=4)
+    assert len(texts) > 1
+    assert [line.split(",")[1] or None for line in "".join(texts).splitlines()[1:]] == whole.label.tolist()
+
+
+def test_a_frozen_sensor_is_no_normal_reading():
+    rules, later = rules_for(plant("steps")), plant("steps", n_rows=400)
+    later.loc[100:, "Flow"] = 100.0
+    decisions = rules.decide(later)
+    assert set(decisions.label[:120]) == {"normal"}
+    assert set(decisions.failed_input[140:]) == {"Flow"}
+    assert set(rules.decide(later.assign(Flow=113.0)).label) == {"fault"}
+
+
+def test_held_out_rows_reach_no_signal_of_training():
+    frame = plant("shakes")
+    table = hider_c.read_table(frame, "state")
+    folds = split(table)
+    frame.loc[folds.held_out(2), "Flow"] *= 3
+    models = [rules_for(folds.training_table(own, 2)) for own in (table, hider_c.read_table(frame, "state"))]
+    assert models[0].inputs.needs_times
+    assert models[0].to_json() == models[1].to_json()

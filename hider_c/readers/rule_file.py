@@ -29,4 +29,6 @@ def rule_text(given: StrPath) -> RuleText:
             content += block
             if len(content) > limits.MAX_RULES_BYTES:
                 raise InputError(f"a file of rules may have up to {limits.MAX_RULES_BYTES // 2**20} MiB.")
+        if not content.strip():
+            raise InputError('this file is empty. To pin no rules, write a remark in it, such as "# none".')
         return RuleText(path, content.decode())

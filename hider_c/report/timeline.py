@@ -145,13 +145,16 @@ class Axis:
         )
 
     def _strip(self, counts: NDArray[Any]) -> Strip:
-        is_most = 2 * counts >= self._sizes
-        return Strip(_bars((counts > 0) & is_most), _bars((counts > 0) & ~is_most))
+        quarters = np.ceil(8 * counts / np.maximum(self._sizes, 1))
+        some = "".join(
+            _bars((quarters == count) & (2 * counts < self._sizes), 1 - count / 4) for count in range(1, 5)
+        )
+        return Strip(_bars((counts > 0) & (2 * counts >= self._sizes)), some)
 
 
-def _bars(mask: NDArray[np.bool_]) -> str:
+def _bars(mask: NDArray[np.bool_], top: float = 0) -> str:
     ends = np.flatnonzero(np.diff(mask, prepend=False, append=False)) * WIDTH / len(mask)
-    return "".join(f"M{left:.1f} 0H{right:.1f}V1H{left:.1f}Z" for left, right in ends.reshape(-1, 2))
+    return "".join(f"M{left:.1f} {top:g}H{right:.1f}V1H{left:.1f}Z" for left, right in ends.reshape(-1, 2))
 
 
 def _clock_marks(first: np.datetime64, last: np.datetime64, most: int) -> list[tuple[float, str]]:

@@ -46,6 +46,9 @@ def test_a_mistake_names_the_file_and_the_line(tmp_path):
     (tmp_path / "rules.txt").write_text("\nif mod = a then fault")
     with pytest.raises(InputError, match=r'rules.txt, line 2: .*Did you mean "mode"'):
         trained(rows(), rules=tmp_path / "rules.txt")
+    (tmp_path / "rules.txt").write_text("")
+    with pytest.raises(InputError, match="is empty"):
+        trained(rows(), rules=tmp_path / "rules.txt")
     with pytest.raises(InputError, match="cannot read"):
         trained(rows(), rules=tmp_path / "none.txt")
     with pytest.raises(InputError, match="goes against --high"):

@@ -4,13 +4,14 @@
 
 FOLDER holds NAME.csv.gz files with the label in the column "class", and an index.json that gives each
 set's group. The peers export the smallest scikit-learn tree that is as accurate on the test rows as the
-rule list, or else the most accurate one. Each cost is given for our table (compact), our if/else chain,
-emlearn and m2cgen, in that order.
+rule list, or else the most accurate one; the list is then cut down to that accuracy. Each cost is given for
+our table (compact), our if/else chain, emlearn and m2cgen, in that order.
 """
 
 import argparse
 import json
 import sys
+import warnings
 from bisect import bisect_left
 from functools import partial
 from pathlib import Path
@@ -26,21 +27,31 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 from unicorn import arm_const
 
+import hider_c
 from hider_c import HiderClassifier, export
 from hider_c.codegen import c
 from hider_c.codegen.plan import make_plan
+from hider_c.codegen.sequences import Calls
 from hider_c.codegen.vectors import edge_vectors
 from hider_c.codegen.verify import verify
 from hider_c.table.frames import select_inputs
 from hider_c.table.table import Table
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("tests", "examples/acid_plant")]
 from codegen.boards import BOARDS, TooLarge, link_alone, run, run_selftest
+from simulate import simulate
 
 M0, AVR = BOARDS["Cortex-M0"], BOARDS["ATmega328P"]
 INPUT, OUTPUT, STACK_TOP, RETURN = 0x2000_0000, 0x2000_8000, 0x2001_0000, 0x1000
 # The vectors go in batches, to leave most of an ATmega328P's flash to the rules.
 VECTORS_AT_ONCE = 300
+STEPPING_MAIN = """
+#include "model.h"
+static model_state_t state;
+model_inputs_t in;
+volatile int label;
+int main(void) { for (;;) label = model_step(&state, &in, 100).label; }
+"""
 
 
 def matching_tree(X, y, X_test, y_test, accuracy):
@@ -125,15 +136,22 @@ def measure(frame, fold, folder):
     """Return the cells that describe both models, then each cost for table, chain, emlearn and m2cgen."""
     y = frame.pop("class").to_numpy(dtype=str)
     train, test = list(StratifiedKFold(10, shuffle=True, random_state=0).split(frame, y))[fold]
-    rules = HiderClassifier().fit(frame.iloc[train], y[train]).rules_
-    accuracy = np.mean(rules.predict(frame.iloc[test]) == y[test])
+
+    def fitted(max_conditions=None):
+        rules = HiderClassifier(max_conditions=max_conditions).fit(frame.iloc[train], y[train]).rules_
+        return rules, np.mean(rules.predict(frame.iloc[test]) == y[test])
+
+    rules, accuracy = fitted()
     X = pd.get_dummies(frame).to_numpy(dtype=np.float32)
     tree = matching_tree(X[train], y[train], X[test], y[test], accuracy)
+    if accuracy > (wanted := tree.score(X[test], y[test])):
+        sizes = np.unique(np.geomspace(1, rules.n_conditions, 40).astype(int))
+        rules, accuracy = next((own for own in map(fitted, sizes) if own[1] >= wanted), (rules, accuracy))
 
     plan, vectors = make_plan(rules, "model"), edge_vectors(rules)
     columns, n_rows = select_inputs(frame.iloc[test], rules.schema, rules.inputs)
     test_rows = Table(rules.inputs, tuple(each.astype(np.float32) for each in columns), n_rows)
-    words = np.vstack([c.input_words(plan, each) for each in (vectors, test_rows)])
+    words = np.vstack([c.input_words(plan, Calls(each, None))[:, :-1] for each in (vectors, test_rows)])
     # On ARM an enum takes only the bytes that it needs, which for a category is two.
     numbers, categories = np.hsplit(words, [len(plan.numbers)])
     rows = np.hstack([numbers.copy().view(np.uint16), categories.astype(np.uint16)])
@@ -162,6 +180,22 @@ def measure(frame, fold, folder):
     return cells, list(zip(*ours, *peers, strict=True))
 
 
+def stepping_programs(folder):
+    """Print the size of a whole program that steps a model of the simulated acid plant."""
+    print("\n| ATmega328P program | Conditions / signals | Flash | RAM |\n|---|---:|---:|---:|")
+    rules = hider_c.train(simulate(days=60, seed=1), "State", max_conditions=10, validate=False).rules
+    (folder / "main.c").write_text(STEPPING_MAIN)
+    for title, debounce in ("The step function", None), ("With the alarm filter", 3):
+        export(rules, "c", "model", folder, debounce=debounce)
+        trimming = "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"
+        run(*AVR.compiler, "-Os", *trimming, "main.c", "model.c", "-o", "main.elf", cwd=folder)
+        text, data, bss = map(int, run("avr-size", folder / "main.elf").splitlines()[1].split()[:3])
+        print(
+            f"| {title} | {rules.n_conditions} / {len(rules.inputs.signals)} | {text + data:,} | "
+            f"{data + bss} |"
+        )
+
+
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -171,6 +205,7 @@ def main():
     parser.add_argument("--fold", type=int, default=0, choices=range(10))
     arguments = parser.parse_args()
     np.seterr(all="warn", under="ignore")  # Importing emlearn turns these into errors.
+    warnings.filterwarnings("ignore", "No rule gives")
     index = json.loads((arguments.folder / "index.json").read_text())
 
     print("| Set | Conditions / splits | Accuracy % | Mismatches | M0 flash | AVR flash | M0 instructions |")
@@ -187,6 +222,8 @@ def main():
         f"**{table:.2f} / {chain:.2f}**" for table, chain in np.exp(np.log(ratios).mean(axis=0))
     )
     print(f"| Ours over the smaller peer, geometric mean | | | | {means} |")
+    with TemporaryDirectory() as scratch:
+        stepping_programs(Path(scratch))
 
 
 if __name__ == "__main__":

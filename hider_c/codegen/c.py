@@ -102,7 +102,7 @@ def _steps(plan: Plan, calls: Calls, unchecked: int, *, is_stepped: bool) -> Ite
 def _state_bytes(plan: Plan) -> int:
     """Count the step's state where an enum takes four bytes, which is the most."""
     n_slots = len(plan.lowered.followed) + len(plan.freezable)
-    return 4 + 4 * len(plan.lowered.words) + (6 * n_slots + 3) // 4 * 4 + (28 if plan.delays else 0)
+    return 4 + 4 * len(plan.lowered.words) + 8 * n_slots + (28 if plan.delays else 0)
 
 
 def _unsigned(largest: int) -> str:

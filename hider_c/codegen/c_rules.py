@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from hider_c import limits
-from hider_c.codegen.channels import NO_READING
+import numpy as np
+
+from hider_c.codegen.channels import NO_READING, whole_threshold
 from hider_c.codegen.plan import Constant, Input, Plan, Test
-from hider_c.signals.definition import Source
-from hider_c.table.schema import NumericColumn
+from hider_c.errors import listed
+from hider_c.table.schema import NumericColumn, number_text
 
 # A compiler's time grows faster than a function's length, so a longer list is always a table.
 _LONGEST_CHAIN = 2000
@@ -40,10 +41,9 @@ def rules_context(plan: Plan) -> dict[str, object]:
         "validity": [(each, writer.is_known(each)) for each in plan.categoricals],
         "sets": writer.sets.values(),
         "number": _number,
-        "whole": writer.whole,
+        "key": _key,
         "no_reading": NO_READING,
-        "max_still": limits.MAX_STILL,
-        **_marker_table(plan),
+        **_range_tables(plan),
     }
 
 
@@ -58,6 +58,7 @@ class _Writer:
         code = "".join(code for _, lines in chain for code, _ in lines)
         return {
             "chain": chain,
+            "uses_guess": "(is_guess " in code,
             "read_ends": list(accumulate((len(branch.reads) for branch in branches), initial=0)),
             "uses": lambda helper: f"{self.plan.name}_{helper}(" in code,
         }
@@ -96,14 +97,6 @@ class _Writer:
             },
         }
 
-    def whole(self, source: Source) -> str:
-        name, inputs = self.plan.name, self.plan.by_name
-        text = f"{name}_whole(in, {inputs[source.input].constant.identifier}, {source.shift})"
-        if source.other is None:
-            return text
-        other = f"{name}_whole(in, {inputs[source.other].constant.identifier}, {source.other_shift})"
-        return f"{name}_less({text}, {other}, {source.ratio.numerator}, {source.ratio.denominator})"
-
     def is_known(self, each: Input) -> str:
         known = sorted(each.categories.values(), key=lambda category: category.value)
         if each.has_gaps:
@@ -116,7 +109,10 @@ class _Writer:
         """Give the expressions that a condition adds to its rule's &&, each with its comment."""
         name, key = self.plan.name, f"&x[{test.input.constant.identifier}]"
         for helper, threshold in ("at_least", test.at_least), ("below", test.below):
-            if threshold is not None:
+            if threshold is not None and (signal := test.input.signal):
+                note = f"{test.input.comment} {'<' if helper == 'below' else '>='} {number_text(threshold)}"
+                yield f"{name}_signal_{helper}({key}, {whole_threshold(threshold, signal)}L)", note
+            elif threshold is not None:
                 yield f"{name}_{helper}({key}, {_number(threshold)})", _note(test)
         if test.negated:
             # A failed category equals none of the known ones, so it passes these as it should.
@@ -124,7 +120,7 @@ class _Writer:
         elif test.members:
             yield f"({' || '.join(self._category_terms(test))} || {name}_failed({key}))", _note(test)
         if self.plan.guess and not test.or_missing:
-            yield f"!((pass == {name.upper()}_ANY) && {name}_failed({key}))", ""
+            yield f"!(is_guess && {name}_failed({key}))", ""
 
     def _category_terms(self, test: Test) -> list[str]:
         if len(test.members) > _LONGEST_SPELT_SET:
@@ -137,28 +133,37 @@ class _Writer:
         return f"{self.sets.setdefault(members, new).name}(in->{each.member})"
 
 
-def _marker_table(plan: Plan) -> dict[str, object]:
-    """Lay out all markers, and each number's stretch of them. Most inputs have the same, or the first few."""
+def _range_tables(plan: Plan) -> dict[str, object]:
+    """Lay out all markers in the order of their bits, and for each number a bit for each that it has."""
     columns = [number.column for number in plan.numbers if isinstance(number.column, NumericColumn)]
-    table: list[float] = []
-    spans: dict[tuple[float, ...], tuple[int, int]] = {}
-    for own in sorted({column.markers for column in columns}, key=lambda own: (-len(own), own)):
-        starts = (start for start, _ in spans.values() if tuple(table[start : start + len(own)]) == own)
-        start = next(starts, len(table))
-        table += own if start == len(table) else ()
-        spans[own] = start, start + len(own)
-    is_usual = (
-        low <= marker <= high
+    markers = sorted({marker for column in columns for marker in column.markers}, key=_bits)
+    masks = [
+        (
+            np.packbits([marker in column.markers for marker in markers], bitorder="little").tolist(),
+            listed([number_text(marker) for marker in markers if marker not in column.markers], 12),
+        )
         for column in columns
-        for low, high in [column.usual_range]
-        for marker in column.markers
-    )
+        if markers
+    ]
+    usual_markers = [
+        int(any(column.usual_range[0] <= marker <= column.usual_range[1] for marker in column.markers))
+        for column in columns
+    ]
     return {
-        "markers": table,
-        "marker_spans": [spans[column.markers] for column in columns] if len(spans) > 1 else None,
-        "has_usual_markers": not plan.has_doubt or any(is_usual),
+        "markers": markers,
+        "marker_masks": masks if any(others for _, others in masks) else None,
+        "usual_markers": usual_markers,
         "valid_ranges": [column.good_range for column in columns],
     }
+
+
+def _bits(value: float) -> int:
+    return int(np.float32(value).view(np.uint32))
+
+
+def _key(value: float) -> str:
+    """Give what the export's own key function does."""
+    return f"0x{2**31 + _bits(value) if _bits(value) < 2**31 else 2**32 - _bits(value):08X}U"
 
 
 def _note(test: Test) -> str:

@@ -63,7 +63,8 @@ def lowered(signals: Sequence[Signal]) -> Lowered:
         words.setdefault(key, (signal, place))
         return list(words).index(key)
 
-    for source in dict.fromkeys(map(source_of, signals)):
+    # Those with a slot come first, so that it is their place among the channels too.
+    for source in dict.fromkeys(map(source_of, sorted(signals, key=lambda signal: not signal.span))):
         updates, previous = [], None
         for signal in (signal for signal in signals if signal.span and source_of(signal) == source):
             if signal.kind == "jitter":

@@ -34,7 +34,7 @@ def sources(plan: Plan) -> dict[str, str]:
         if source.other is None:
             return text
         other = f"_whole(good[{_literal(source.other)}], {source.other_shift})"
-        return f"_less({text}, {other}, {source.ratio.numerator}, {source.ratio.denominator})"
+        return f"_less({text}, {other}, {source.multiplier})"
 
     chain = [(branch, [line for test in branch.tests for line in lines(test)]) for branch in plan.branches]
     encoder = (

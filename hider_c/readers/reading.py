@@ -210,9 +210,12 @@ class Reader:
         files, options = self._files, self._options
         names = Names(list(table.schema.positions))
         spared = matching(names, [*options.keep, *options.categorical])
-        totals = [name for name in roles.totals(table) if names.exact[name][0] not in spared]
-        files.left_out |= dict.fromkeys(totals, "a total")
-        table = table.only(table.schema.positions.keys() - totals) if totals else table
+        reasons = dict.fromkeys(roles.totals(table), "a total") | dict.fromkeys(
+            roles.run_names(table), "an id"
+        )
+        idle = {name: reason for name, reason in reasons.items() if names.exact[name][0] not in spared}
+        files.left_out |= idle
+        table = table.only(table.schema.positions.keys() - idle) if idle else table
         notices = [f"The time is in {quoted(files.time_name)}, which is not an input."] * is_timed
         for reason, kinds in _LEFT_OUT.items():
             if found := [quoted(name) for name, own in files.left_out.items() if own == reason]:

@@ -9,7 +9,7 @@ from hider_c import limits
 from hider_c.errors import InputError, quoted
 from hider_c.table import words
 from hider_c.table.cells import Cells
-from hider_c.table.schema import NumericColumn
+from hider_c.table.schema import CategoricalColumn, NumericColumn
 from hider_c.table.table import Table
 from hider_c.table.timeline import timeline_of
 
@@ -49,6 +49,23 @@ def is_id(name: str, cells: Cells, holds_numbers: bool) -> bool:
     # A short run from some other start, such as 400 to 450 degrees, is more likely a sweep.
     is_enough = len(numbers) >= _ENOUGH_ROWS * (1 if numbers[0] in (0, 1) else 10)
     return bool(is_enough and (steps > 0).all() and (steps == 1).mean() >= 0.8)
+
+
+def run_names(table: Table) -> list[str]:
+    """Name the categories that only say which run a row is of. No later run could have one of them."""
+    names = {
+        column.name: len(column.categories)
+        for column in table.schema.columns
+        if isinstance(column, CategoricalColumn)
+    }
+    if table.runs is None or not names:
+        return []
+    _, firsts, runs = np.unique(table.runs, return_index=True, return_inverse=True)
+    return [
+        name
+        for name, n_categories in names.items()
+        if n_categories == len(firsts) > 2 and np.array_equal(table[name], table[name][firsts][runs])
+    ]
 
 
 def totals(table: Table) -> list[str]:

@@ -16,7 +16,6 @@ from hider_c.table.schema import Clock, NumericColumn, Schema, Signal, SignalKin
 # The largest training reading becomes a whole number of this many bits. That is finer than a float32, and
 # leaves room for readings eight times as large.
 _READING_BITS = 25
-_LARGEST_DENOMINATOR = 2**15 - 1
 _CALL = re.compile(r"(\w+)\s*\((.*),([^,]*)\)", re.DOTALL)
 _MINUS = re.compile(r"[-+\u2212\u2013]")
 _COEFFICIENT = re.compile(r"\s*(\d+\.?\d*(?:e[-+]?\d+)?|\.\d+)\s*[*\u00d7](.*)", re.DOTALL)
@@ -24,22 +23,29 @@ _FORMS = 'Write it as in "average(Flow, 16min)" or "Outlet - 0.8*Inlet".'
 
 
 class Source(NamedTuple):
-    """What a signal follows: ``input * 2**shift``, less any ``other * 2**other_shift * ratio``."""
+    """A signal follows ``input * 2**shift``, less any ``other * 2**other_shift * multiplier / 2**30``."""
 
     input: str
     shift: int
     other: str | None
     other_shift: int
-    ratio: Fraction
+    multiplier: int
 
 
 def source_of(signal: Signal) -> Source:
     if signal.other is None:
-        return Source(signal.input, signal.shift, None, 0, Fraction(0))
+        return Source(signal.input, signal.shift, None, 0, 0)
     # With a ratio from a half to one, the other input keeps its precision and no product overflows.
     power = math.ceil(math.log2(abs(signal.coefficient)))
-    ratio = (Fraction(str(signal.coefficient)) / Fraction(2) ** power).limit_denominator(_LARGEST_DENOMINATOR)
-    return Source(signal.input, signal.shift, signal.other, signal.shift + power, ratio)
+    # Rounded up, so that a product which should be a whole number is not cut to the one below.
+    size = math.ceil(Fraction(str(abs(signal.coefficient))) * Fraction(2) ** (30 - power))
+    return Source(
+        signal.input,
+        signal.shift,
+        signal.other,
+        signal.shift + power,
+        size if signal.coefficient > 0 else -size,
+    )
 
 
 def new_signal(

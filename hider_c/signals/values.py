@@ -69,8 +69,8 @@ def whole_readings(source: Source, readings: Readings) -> NDArray[np.int32]:
     if source.other is None:
         return whole
     other = kernels.to_whole(readings(source.other), source.other_shift).astype(np.int64)
-    part = abs(other) * abs(source.ratio.numerator) // source.ratio.denominator
-    difference = whole - np.where((other < 0) != (source.ratio < 0), -part, part)
+    part = abs(other * source.multiplier) >> 30
+    difference = whole - np.where((other < 0) != (source.multiplier < 0), -part, part)
     return np.where((whole == kernels.NONE) | (other == kernels.NONE), kernels.NONE, difference).astype(
         np.int32
     )

@@ -95,6 +95,8 @@ def test_a_folder_that_is_a_file(tmp_path):
         "x" * 30,
         "class",
         "stdint",
+        "time",
+        "math",
         "a_selftest",
     ],
 )

@@ -128,3 +128,14 @@ def test_booleans_may_come_as_numbers(tmp_path):
     classify = module_of(model, tmp_path)["classify"]
     for reading, label in (True, "up"), (1, "up"), (0.0, "down"), (2, None):
         assert classify({"on": reading}).label == model.decide([[reading]]).label[0] == label
+
+
+def test_it_refuses_to_load_where_floats_have_30_bits(tmp_path, monkeypatch):
+    (path,) = export(plant_model(), "python", "m", tmp_path)
+
+    def short_array(code, numbers):
+        return (np.array(numbers, dtype=code).view(np.uint32) & ~np.uint32(3)).view(code).tolist()
+
+    monkeypatch.setattr("array.array", short_array)
+    with pytest.raises(ImportError, match="32"):
+        runpy.run_path(path)

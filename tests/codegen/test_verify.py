@@ -1,4 +1,5 @@
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ from codegen.harness import MODES, awkward_model, need, plant_model, two_level_m
 from random_models import model_of, probing_rows, random_model
 
 from hider_c import InputError, export
+from hider_c.codegen import running
 from hider_c.codegen.verify import verify
 from hider_c.model.rules import Condition
 from hider_c.table.frames import table_from
@@ -162,3 +164,21 @@ def test_an_unusable_compiler_gets_a_clear_message(compiler, message, tmp_path, 
     monkeypatch.setenv("CC", compiler)
     with pytest.raises(InputError, match=message):
         verify(plant_model(), tmp_path)
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_a_compiler_may_have_spaces_in_its_path(quote, tmp_path, monkeypatch):
+    compiler = tmp_path / "Program Files" / "my cc"
+    compiler.parent.mkdir()
+    compiler.symlink_to(shutil.which("cc"))
+    export(plant_model(), "c", "acid", tmp_path)
+    monkeypatch.setenv("CC", f"{quote}{compiler}{quote}")
+    assert verify(plant_model(), tmp_path).passed
+
+
+@pytest.mark.parametrize("path", [r"C:\Tools\gcc.exe", r'"C:\My Tools\gcc.exe"'])
+def test_a_windows_path_keeps_its_backslashes(path, monkeypatch):
+    monkeypatch.setenv("CC", f"{path} -O2")
+    monkeypatch.setattr(running, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(running.shutil, "which", lambda name: name.endswith(".exe"))
+    assert running.user_compiler() == [path.strip('"'), "-O2"]

@@ -266,3 +266,9 @@ def test_a_tag_that_is_logged_every_eight_hours_is_held_that_long():
 def test_a_small_file_in_the_western_code_page(name):
     Path("small.csv").write_bytes(f"{name},state\n1,a\n2,b\n".encode("cp1252"))
     assert list(read_table("small.csv", "state").schema.positions) == [name]
+
+
+def test_a_column_that_only_names_each_run_is_no_input():
+    frame = pd.concat([log(seed=seed).assign(trial=f"d{seed}", grade="ab"[seed % 2]) for seed in range(4)])
+    table = read_table(frame.reset_index(drop=True), "state")
+    assert (table.left_out["trial"], list(table.schema.positions)) == ("an id", ["x", "y", "grade"])

@@ -1,7 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-BUILD_INPUTS := pyproject.toml setup.py $(wildcard hider_c/_core/*.pyx hider_c/_core/*.pxd hider_c/_core/*.h)
+KERNELS := hider_c/_core hider_c/rivals/_kernels
+BUILD_INPUTS := pyproject.toml setup.py $(wildcard $(KERNELS:=/*.pyx) $(KERNELS:=/*.pxd) $(KERNELS:=/*.h))
 
 .PHONY: demo test lint clean
 
@@ -14,13 +15,13 @@ test: $(VENV)/.test
 lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	PATH="$(abspath $(BIN)):$$PATH" cython-lint hider_c/_core
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint $(KERNELS)
 	$(BIN)/mypy
-	$(BIN)/python -m mypy.stubtest hider_c._core --mypy-config-file pyproject.toml --allowlist .ci/stubtest-allowlist
+	$(BIN)/python -m mypy.stubtest $(subst /,.,$(KERNELS)) --mypy-config-file pyproject.toml --allowlist .ci/stubtest-allowlist
 	$(BIN)/lint-imports
 
 clean:
-	rm -rf $(VENV) build dist out *.egg-info hider_c/_core/*.so
+	rm -rf $(VENV) build dist out *.egg-info $(KERNELS:=/*.so)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -7,7 +7,7 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 
-CORE = Path("hider_c/_core")
+CORE, RIVALS = Path("hider_c/_core"), Path("hider_c/rivals/_kernels")
 CHECKED = os.environ.get("HIDER_CHECKED") == "1"
 
 # A fused multiply-add rounds differently, and a model must not depend on the CPU that trained it.
@@ -19,19 +19,19 @@ FLAGS = (
 
 extensions = [
     Extension(
-        f"hider_c._core.{source.stem}",
+        ".".join(source.with_suffix("").parts),
         [source.as_posix()],
         include_dirs=[CORE.as_posix()],
         depends=[header.as_posix() for header in CORE.glob("*.h")],
         extra_compile_args=FLAGS,
     )
-    for source in [*sorted(CORE.glob("*.pyx")), CORE / "_shared.c"]
+    for source in [*sorted(CORE.glob("*.pyx")), *sorted(RIVALS.glob("*.pyx")), CORE / "_shared.c"]
 ]
 
 setup(
     packages=[*find_packages(include=["hider_c*"]), "hider_c.templates"],
     package_dir={"hider_c": "hider_c", "hider_c.templates": "templates"},
-    package_data={"hider_c": ["py.typed"], "hider_c._core": ["*.pyi"], "hider_c.templates": ["*/*"]},
+    package_data={"hider_c": ["py.typed"], "": ["*.pyi"], "hider_c.templates": ["*/*"]},
     include_package_data=False,
     options={"build_ext": {"parallel": os.cpu_count()}},
     ext_modules=cythonize(

@@ -10,7 +10,6 @@ from datasets import DataSet, geometric_mean
 from sklearn.tree import DecisionTreeClassifier
 
 from hider_c._core.evolve import Covering
-from hider_c._core.hybrid import Hybrid
 from hider_c._core.natural import Natural
 from hider_c.learn.cuts import usd_domains
 from hider_c.learn.examples import prepare
@@ -18,6 +17,7 @@ from hider_c.learn.index import build_index
 from hider_c.learn.inputs import survey
 from hider_c.learn.options import Options
 from hider_c.learn.workers import Workers
+from hider_c.rivals._kernels.hybrid import HybridCoding
 from hider_c.table.table import Table
 
 
@@ -61,7 +61,7 @@ def index_speedups(table: Table, n_rules: int = 10) -> tuple[float, float]:
         examples = prepare(survey(table, workers), Options(), workers).examples
         ees = build_index(examples, usd_domains(examples, workers), workers)
     settings = {"population": 100, "copy_share": 0.2, "mutation": 0.5, "extreme_mutation": 0.05}
-    natural, hybrid, scan = Natural(ees), Hybrid(ees), Hybrid(ees, scans_rows=True)
+    natural, hybrid, scan = Natural(ees), HybridCoding(ees), HybridCoding(ees, scans_rows=True)
     searches = [
         Covering(coding, 0, **settings, penalty=1, error_coefficient=0, by_tournament=False)
         for coding in (natural, hybrid, scan)

@@ -5,7 +5,7 @@ from hider_c._core.natural cimport Bounds, Natural
 
 
 cdef class Hybrid(Natural):
-    cdef bint scans_rows
+    pass
 
 
 cdef inline uint64_t real_gene(float at_least, float below) noexcept nogil:
@@ -13,3 +13,9 @@ cdef inline uint64_t real_gene(float at_least, float below) noexcept nogil:
     cdef uint64_t gene
     memcpy(&gene, &bounds, sizeof(gene))
     return gene
+
+
+cdef inline Bounds unpacked(uint64_t gene) noexcept nogil:
+    cdef Bounds bounds
+    memcpy(&bounds, &gene, sizeof(gene))
+    return bounds

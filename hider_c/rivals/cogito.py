@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from hider_c._core.hybrid import Hybrid
 from hider_c._core.thresholds import round_between
 from hider_c.learn.covering import cover
 from hider_c.learn.cuts import usd_domains
@@ -11,6 +10,7 @@ from hider_c.learn.examples import Examples
 from hider_c.learn.index import build_index
 from hider_c.learn.options import Options
 from hider_c.learn.workers import Workers
+from hider_c.rivals._kernels.hybrid import HybridCoding
 from hider_c.table.table import Values
 
 GENERATIONS = 300
@@ -18,7 +18,7 @@ GENERATIONS = 300
 
 def learn_cogito(examples: Examples, options: Options, workers: Workers, progress: Progress) -> Draft:
     ees = build_index(examples, usd_domains(examples, workers), workers)
-    draft = cover(Hybrid(ees, options.evaluation == "scan"), options, GENERATIONS, progress)
+    draft = cover(HybridCoding(ees, scans_rows=options.evaluation == "scan"), options, GENERATIONS, progress)
     ordered = np.sort(examples.values)
 
     def rounded(test: Test) -> Test:

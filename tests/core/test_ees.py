@@ -3,8 +3,8 @@ import pytest
 from indexed import examples_of, index_of, random_examples, random_genome, scan
 
 from hider_c._core.evolve import Covering
-from hider_c._core.hybrid import Hybrid
 from hider_c._core.natural import Natural
+from hider_c.rivals._kernels.hybrid import HybridCoding
 
 PUBLISHED = {"population": 30, "copy_share": 0.2, "mutation": 0.5, "extreme_mutation": 0.05}
 
@@ -61,7 +61,7 @@ def test_penalty_and_error_coefficient(worked_example, settings, errors):
 
 @pytest.mark.parametrize("instructions", [0, 1, 2])
 @pytest.mark.parametrize("max_bytes", [0, 2**27])
-@pytest.mark.parametrize("make", [Natural, Hybrid, lambda ees: Hybrid(ees, scans_rows=True)])
+@pytest.mark.parametrize("make", [Natural, HybridCoding, lambda ees: HybridCoding(ees, scans_rows=True)])
 def test_agrees_with_a_row_scan(make, max_bytes, instructions):
     for seed in range(4):
         examples, domains = random_examples(seed)
@@ -87,7 +87,7 @@ def test_memory_stays_bounded_with_a_cut_between_all_rows():
     assert ees.n_bytes <= 2**22
 
 
-@pytest.mark.parametrize("kind", [Natural, Hybrid])
+@pytest.mark.parametrize("kind", [Natural, HybridCoding])
 @pytest.mark.parametrize("settings", [{}, {"by_tournament": True}, {"penalty": 50}])
 def test_the_fittest_rule_only_gets_better(kind, settings):
     examples, domains = random_examples(1)

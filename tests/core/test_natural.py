@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from indexed import examples_of, index_of, random_examples, random_genome
 
-from hider_c._core.hybrid import Hybrid
 from hider_c._core.natural import Natural
+from hider_c.rivals._kernels.hybrid import HybridCoding
 
 CUTS = [1, 2.5, 4, 5.5, 7]
 SEEDS = range(150)
@@ -113,7 +113,7 @@ def test_generalising_mutation_drops_the_condition():
     assert coding_of(5).mutant(genome(11), 0, 0, extreme=True)[0] == 2**5 - 1
 
 
-@pytest.mark.parametrize("kind", [Natural, Hybrid])
+@pytest.mark.parametrize("kind", [Natural, HybridCoding])
 def test_operators_keep_genes_valid(kind):
     examples, domains = random_examples(0)
     coding = kind(index_of(examples, domains))

@@ -134,8 +134,11 @@ cdef class Covering(Evolution):
         self.n_remaining = self.ees.weigh_all(self.remaining) / self.ees.unit
         self.populate(-1)
 
-    def populate(self, Py_ssize_t max_comparisons):
-        """Start a new population around remaining rows. Its rules keep to a size, unless that is -1."""
+    def populate(self, Py_ssize_t max_comparisons, double restricted=1):
+        """Start a new population around remaining rows. Its rules keep to a size, unless that is -1.
+
+        ``restricted`` is the chance that a first rule restricts any one attribute.
+        """
         cdef Py_ssize_t index, word, slot
         cdef int64_t total = 0, drawn
         if self.n_remaining == 0:
@@ -151,7 +154,7 @@ cdef class Covering(Evolution):
                     word += 1
                 drawn = (self.cumulative[word] - 1 - drawn) // self.ees.weights[word]
                 slot = 64 * word + nth_bit(self.remaining[word], drawn)
-                self.coding.start(self.genomes + index * self.genome_size, slot, &self.state)
+                self.coding.start(self.genomes + index * self.genome_size, slot, restricted, &self.state)
                 self.fitness[index] = self.evaluate(self.genomes + index * self.genome_size)
 
     def evolve(self, Py_ssize_t generations):

@@ -24,7 +24,7 @@ cdef class Natural:
     cdef readonly Py_ssize_t genome_size
     cdef Py_ssize_t flags_at, label_at
 
-    cdef void start(self, uint64_t* genome, Py_ssize_t slot, uint64_t* state) noexcept nogil
+    cdef void start(self, uint64_t* genome, Py_ssize_t slot, double restricted, uint64_t* state) noexcept nogil
     cdef void mutate(self, uint64_t* genome, Py_ssize_t index, uint64_t* state) noexcept nogil
     cdef void generalise(self, uint64_t* genome, Py_ssize_t index) noexcept nogil
     cdef void cross(self, uint64_t* one, uint64_t* other, uint64_t* state) noexcept nogil

@@ -10,7 +10,7 @@ from libc.stdint cimport uint64_t
 
 from hider_c._core.arena cimport Arena
 from hider_c._core.bits cimport copy_words, count_bits, count_words, flip_bit, has_bit, put_bit
-from hider_c._core.chance cimport random_below, random_word
+from hider_c._core.chance cimport random_below, random_share, random_word
 from hider_c._core.ees cimport Attribute, Ees, interval_of
 
 import numpy as np
@@ -110,14 +110,14 @@ cdef class Natural:
             if (stray or not members) if self.attributes[index].is_category else not self.is_number(index, members):
                 raise ValueError(f"gene {index} is not valid")
 
-    cdef void start(self, uint64_t* genome, Py_ssize_t slot, uint64_t* state) noexcept nogil:
-        """Make a random rule that covers the row in a slot, and has its class."""
+    cdef void start(self, uint64_t* genome, Py_ssize_t slot, double restricted, uint64_t* state) noexcept nogil:
+        """Make a random rule that covers the row in a slot, has its class, and restricts a share of the genes."""
         cdef Py_ssize_t index, word, code
         copy_words(genome, self.free, self.genome_size)
         genome[self.label_at] = self.ees.labels[slot >> 6]
         for index in range(self.n_attributes):
             code = self.ees.codes[slot * self.n_attributes + index]
-            if code == self.attributes[index].n_codes:
+            if code == self.attributes[index].n_codes or (restricted < 1 and random_share(state) >= restricted):
                 continue
             if self.attributes[index].is_category:
                 for word in range(self.offsets[index], self.offsets[index + 1]):

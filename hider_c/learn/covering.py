@@ -42,7 +42,9 @@ def cover(coding: Natural, options: Options, usual_generations: int, progress: P
     while search.n_remaining > options.fpe * n_rows and n_empty < _MAX_EMPTY_RULES:
         if room == 0 or len(draft) + 1 == options.max_rules:
             break
-        search.populate(-1 if room is None else room)
+        # A restriction keeps about half of the rows, so this many leave a first rule about the root of them.
+        n_restricted = int(search.n_remaining + 1).bit_length() / 2
+        search.populate(-1 if room is None else room, n_restricted / coding.ees.n_attributes)
         for done in range(0, max(1, generations), per_call):
             genome = search.evolve(min(per_call, generations - done))
             progress(1 - search.n_remaining / n_rows)

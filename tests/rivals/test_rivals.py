@@ -112,3 +112,11 @@ def test_the_forest_beats_one_tree():
     train, test = (HiderClassifier()._training_table(X[start::2], y[start::2])[0] for start in (0, 1))
     tree = C45Classifier().fit(train).score(test, test.labels)
     assert np.mean(forest_predict(train, test) == test.labels) > max(0.94, tree)
+
+
+@pytest.mark.parametrize("model", [HiderClassifier("paper"), CogitoClassifier()], ids=repr)
+def test_the_published_search_learns_from_a_wide_table(model):
+    X, unseen = np.random.default_rng(0).random((2, 200, 80))
+    model.fit(X, X[:, 7] > 0.5)
+    assert model.rules_.n_rules < 10
+    assert model.score(unseen, unseen[:, 7] > 0.5) > 0.8

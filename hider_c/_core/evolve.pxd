@@ -21,6 +21,7 @@ cdef class Evolution:
     cdef uint64_t* covered
 
     cdef prepare(self, Natural coding, Py_ssize_t size, double copy_share)
+    cdef allocate(self, Ees ees, Py_ssize_t size, Py_ssize_t genome_size)
     cdef double evaluate(self, uint64_t* genome) noexcept nogil
     cdef Py_ssize_t fittest(self) noexcept nogil
     cdef void breed(self) noexcept nogil

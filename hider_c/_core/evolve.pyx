@@ -7,6 +7,7 @@ from libc.stdint cimport int64_t, uint64_t
 from hider_c._core.arena cimport Arena
 from hider_c._core.bits cimport copy_words, count_bits, nth_bit
 from hider_c._core.chance cimport random_below, random_share
+from hider_c._core.ees cimport Ees
 from hider_c._core.natural cimport Natural
 
 import numpy as np
@@ -21,14 +22,17 @@ cdef class Evolution:
     cdef prepare(self, Natural coding, Py_ssize_t size, double copy_share):
         if size < 2 or coding.n_attributes == 0:
             raise ValueError("evolution needs two individuals and an attribute")
-        self.arena, self.coding, self.ees = Arena(), coding, coding.ees
-        self.size, self.genome_size, self.n_copies = size, coding.genome_size, round(copy_share * (size - 2))
+        self.allocate(coding.ees, size, coding.genome_size)
+        self.coding, self.n_copies = coding, round(copy_share * (size - 2))
+
+    cdef allocate(self, Ees ees, Py_ssize_t size, Py_ssize_t genome_size):
+        self.arena, self.ees, self.size, self.genome_size = Arena(), ees, size, genome_size
         # One spare individual, as children come in pairs.
         self.genomes = <uint64_t*>self.arena.take((size + 1) * self.genome_size, sizeof(uint64_t))
         self.offspring = <uint64_t*>self.arena.take((size + 1) * self.genome_size, sizeof(uint64_t))
         self.fitness = <double*>self.arena.take(size, sizeof(double))
         self.offspring_fitness = <double*>self.arena.take(size, sizeof(double))
-        self.tested = <Py_ssize_t*>self.arena.take(coding.n_attributes, sizeof(Py_ssize_t))
+        self.tested = <Py_ssize_t*>self.arena.take(ees.n_attributes, sizeof(Py_ssize_t))
         self.covered = <uint64_t*>self.arena.take(self.ees.n_words, sizeof(uint64_t))
 
     cdef double evaluate(self, uint64_t* _genome) noexcept nogil:

@@ -78,6 +78,13 @@ cdef class Natural:
             tests.append((index, at_least, below, codes, takes_missing(self, &genome[0], index)))
         return genome[self.label_at], tests
 
+    def matches(self, const uint64_t[::1] genome not None):
+        """Return the set of all the rows that a rule covers."""
+        cdef uint64_t[::1] rows = np.empty(self.ees.n_words, dtype=np.uint64)
+        self.check(genome)
+        self.cover(&genome[0], -1, self.ees.everything, &rows[0])
+        return np.asarray(rows)
+
     def mutant(self, const uint64_t[::1] genome not None, Py_ssize_t index, uint64_t seed, bint extreme=False):
         """For tests: return a copy with one gene mutated or, if ``extreme``, generalised."""
         cdef uint64_t[::1] child = np.array(genome)

@@ -35,11 +35,6 @@ cdef struct Node:
     int32_t first_child, n_children, weighs_most
 
 
-cdef struct Entry:
-    int32_t key, label  # The key is a row on the stack, and a code while an attribute is tried.
-    double weight
-
-
 cdef struct Task:
     Py_ssize_t node, size
 

@@ -14,7 +14,7 @@ from sklearn.utils import check_random_state
 
 from hider_c.errors import quoted
 from hider_c.estimators.base import TableEstimator
-from hider_c.learn.options import ClassWeight, Options, Preset, Selection
+from hider_c.learn.options import ClassWeight, Coding, Cuts, Options, Preset, Selection
 from hider_c.learn.training import classes_without_rule, train
 from hider_c.table.schema import Label
 from hider_c.table.target import find_class
@@ -114,6 +114,8 @@ class HiderClassifier(_EvolvedClassifier):
         The published parameters, which only the paper preset reads.
     selection : {"roulette", "tournament"}
         How the paper preset picks parents.
+    cuts : str, optional
+        The paper preset's discretizer, by its name in ``hider train --cuts``. The default is USD.
 
     Attributes
     ----------
@@ -131,18 +133,21 @@ class HiderClassifier(_EvolvedClassifier):
     low: Sequence[str] | None = None
     min_rows: int | None = None
     no_negation: bool = False
+    cuts: Cuts | None = None
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class CogitoClassifier(_EvolvedClassifier):
     """COGITO, which is the paper preset of ``HiderClassifier`` with real bounds in place of USD's cuts.
 
+    ``coding`` is "binary", "real", "indexed" or, by default, "hybrid".
     ``evaluation`` is "ees" or "scan". Both give the same rules.
     """
 
     _learner = "cogito"
 
     evaluation: Literal["ees", "scan"] = _DEFAULTS.evaluation
+    coding: Coding | None = None
 
 
 class C45Classifier(_RuleClassifier):

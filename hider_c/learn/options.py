@@ -12,6 +12,8 @@ from hider_c.table.schema import Label, Record
 
 Preset = Literal["default", "paper"]
 Selection = Literal["roulette", "tournament"]
+Cuts = Literal["usd", "equal-width", "equal-frequency", "chimerge", "statdisc", "fayyad-irani", "1r"]
+Coding = Literal["binary", "real", "hybrid", "indexed"]
 ClassWeight = Literal["balanced"] | dict[Label, float] | None
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -69,6 +71,8 @@ class Options(Record, frozen=True):
     error_coefficient: Share = 0.0
     selection: Selection = "roulette"
     evaluation: Literal["ees", "scan"] = "ees"
+    cuts: Cuts | None = None
+    coding: Coding | None = None
 
     def __post_init__(self) -> None:
         if self.learner not in RULE_LEARNERS:
@@ -94,7 +98,8 @@ class Options(Record, frozen=True):
         return {
             name: value
             for name, value in settings.items()
-            if name not in ("class_weight", "pinned") and (value or name not in (*_LIMITS, "derive"))
+            if name not in ("class_weight", "pinned")
+            and (value or name not in (*_LIMITS, "derive", "cuts", "coding"))
         }
 
     @classmethod
@@ -110,6 +115,8 @@ class Options(Record, frozen=True):
         for names, applies, learners in (
             (_OF_DEFAULT_PRESET, options.is_default_preset, "HIDER's default preset"),
             (_OF_PAPER_PRESET, is_published, "--preset paper and --learner cogito"),
+            (("cuts",), options.registered is LEARNERS["hider-paper"], "--preset paper"),
+            (("coding",), options.learner == "cogito", "--learner cogito"),
         ):
             if not applies and (idle := [name for name in names if name in settings]):
                 raise InputError(f"{_flag(idle[0])} only has a meaning for {learners}. Leave it out.")

@@ -46,6 +46,8 @@ _PAPER_PRESET = {
     "error_coefficient": "A rule whose share of errors is below this pays no penalty.",
     "selection": "How parents are drawn.",
     "evaluation": "How a rule's rows are counted. Both ways give the same model.",
+    "cuts": "The discretizer of the paper preset. The default is usd.",
+    "coding": "How COGITO writes the bounds of a number. The default is hybrid.",
 }
 
 

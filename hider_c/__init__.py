@@ -12,9 +12,15 @@ if TYPE_CHECKING:
     from hider_c.estimators import (
         C45Classifier,
         C45RulesClassifier,
+        ChiMergeDiscretizer,
         CogitoClassifier,
+        EqualFrequencyDiscretizer,
+        EqualWidthDiscretizer,
+        FayyadIraniDiscretizer,
         HiderClassifier,
         ID3Classifier,
+        OneRDiscretizer,
+        StatDiscDiscretizer,
         USDDiscretizer,
     )
     from hider_c.model.rule_list import RuleList, load
@@ -24,11 +30,17 @@ if TYPE_CHECKING:
 __all__ = [
     "C45Classifier",
     "C45RulesClassifier",
+    "ChiMergeDiscretizer",
     "CogitoClassifier",
+    "EqualFrequencyDiscretizer",
+    "EqualWidthDiscretizer",
+    "FayyadIraniDiscretizer",
     "HiderClassifier",
     "ID3Classifier",
     "InputError",
+    "OneRDiscretizer",
     "RuleList",
+    "StatDiscDiscretizer",
     "Table",
     "USDDiscretizer",
     "compare",

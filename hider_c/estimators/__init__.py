@@ -7,13 +7,27 @@ from hider_c.estimators.classifiers import (
     HiderClassifier,
     ID3Classifier,
 )
-from hider_c.estimators.discretizer import USDDiscretizer
+from hider_c.estimators.discretizer import (
+    ChiMergeDiscretizer,
+    EqualFrequencyDiscretizer,
+    EqualWidthDiscretizer,
+    FayyadIraniDiscretizer,
+    OneRDiscretizer,
+    StatDiscDiscretizer,
+    USDDiscretizer,
+)
 
 __all__ = [
     "C45Classifier",
     "C45RulesClassifier",
+    "ChiMergeDiscretizer",
     "CogitoClassifier",
+    "EqualFrequencyDiscretizer",
+    "EqualWidthDiscretizer",
+    "FayyadIraniDiscretizer",
     "HiderClassifier",
     "ID3Classifier",
+    "OneRDiscretizer",
+    "StatDiscDiscretizer",
     "USDDiscretizer",
 ]

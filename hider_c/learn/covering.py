@@ -1,27 +1,69 @@
 """Sequential covering as published, which is the paper preset."""
 
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
 from hider_c._core.evolve import Covering
 from hider_c._core.natural import Natural
+from hider_c._core.thresholds import round_between
 from hider_c.learn.cuts import usd_domains
 from hider_c.learn.draft import Draft, DraftRule, Progress
 from hider_c.learn.examples import Examples
-from hider_c.learn.index import build_index
+from hider_c.learn.index import Domains, build_index
 from hider_c.learn.options import Options
+from hider_c.learn.registry import DISCRETIZERS, load
 from hider_c.learn.workers import Workers
+from hider_c.table.table import Values
+
+Genome = NDArray[np.uint64]
 
 POPULATION = 100
 GENERATIONS = 100
 _MAX_EMPTY_RULES = 5
+# The code of an interval must fit 16 bits.
+_MAX_CUTS = 65_000
 # Words of rows to evaluate between two looks at Ctrl-C.
 _WORDS_PER_CALL = 20_000_000
 
 
 def learn_as_published(examples: Examples, options: Options, workers: Workers, progress: Progress) -> Draft:
-    ees = build_index(examples, usd_domains(examples, workers), workers)
-    return cover(Natural(ees), options, GENERATIONS, progress)
+    if options.cuts in (None, "usd"):
+        domains = usd_domains(examples, workers)
+    else:
+        domains = domains_of(examples, load(DISCRETIZERS[options.cuts]), workers)
+    return cover(Natural(build_index(examples, domains, workers)), options, GENERATIONS, progress)
+
+
+def domains_of(
+    examples: Examples, gaps_of: Callable[..., tuple[Values, Values]], workers: Workers
+) -> Domains:
+    """Give each number the cuts of a discretizer, each at a round number."""
+
+    def domain(index: int) -> Values | int:
+        if n_categories := examples.n_categories[index]:
+            return n_categories
+        values = examples.values[index]
+        gaps = gaps_of(values, examples.labels, examples.weights)
+        cuts = map(round_between, *(each[:: len(each) // _MAX_CUTS + 1].tolist() for each in gaps))
+        return np.array([np.fmin.reduce(values), *cuts, np.fmax.reduce(values)], dtype=np.float32)
+
+    return workers.map(domain, range(len(examples.values)), 20 * examples.values.size)
 
 
 def cover(coding: Natural, options: Options, usual_generations: int, progress: Progress) -> Draft:
+    genomes = covering_rules(coding, options, usual_generations, progress)
+    return [DraftRule(*coding.describe(genome)) for genome in genomes]
+
+
+def covering_rules(
+    coding: Natural,
+    options: Options,
+    usual_generations: int,
+    progress: Progress,
+    finish: Callable[[Covering, Genome], Genome] = lambda _, genome: genome,
+) -> list[Genome]:
     """Evolve a rule, remove the rows that it covers, and repeat until only ``fpe`` of them remain."""
     population = options.population or POPULATION
     generations = usual_generations if options.generations is None else options.generations
@@ -38,9 +80,9 @@ def cover(coding: Natural, options: Options, usual_generations: int, progress: P
         by_tournament=options.selection == "tournament",
     )
     n_rows, n_empty, room = search.n_remaining, 0, options.max_conditions
-    draft: Draft = []
+    genomes: list[Genome] = []
     while search.n_remaining > options.fpe * n_rows and n_empty < _MAX_EMPTY_RULES:
-        if room == 0 or len(draft) + 1 == options.max_rules:
+        if room == 0 or len(genomes) + 1 == options.max_rules:
             break
         # A restriction keeps about half of the rows, so this many leave a first rule about the root of them.
         n_restricted = int(search.n_remaining + 1).bit_length() / 2
@@ -48,13 +90,13 @@ def cover(coding: Natural, options: Options, usual_generations: int, progress: P
         for done in range(0, max(1, generations), per_call):
             genome = search.evolve(min(per_call, generations - done))
             progress(1 - search.n_remaining / n_rows)
-        rule = DraftRule(*coding.describe(genome))
-        if not rule.tests:
-            return [*draft, rule]
+        genome = finish(search, genome)
+        if not coding.describe(genome)[1]:
+            return [*genomes, genome]
         n_covered, size = search.remove(genome)
         if n_covered:
-            draft.append(rule)
+            genomes.append(genome)
             room = None if room is None else room - size
         else:
             n_empty += 1
-    return [*draft, DraftRule(search.default_class(), [])]
+    return [*genomes, coding.genome(search.default_class())]

@@ -1,26 +1,39 @@
-"""Every learner, by name. Each is imported only when it is asked for."""
+"""Every learner and discretizer, by name. Each is imported only when it is asked for."""
 
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
+from hider_c.table.table import Indexes, Values
+
+
+def load(home: str) -> Callable[..., Any]:
+    """``home`` is a module of this package and a function in it."""
+    module, function = home.split(":")
+    loaded: Callable[..., Any] = getattr(import_module(f"hider_c.{module}"), function)
+    return loaded
+
+
+class Predictor(NamedTuple):
+    """A model that is no ordered list. It answers values that are laid out as those of its examples."""
+
+    predict: Callable[[Values], Indexes]
+    n_rules: int
+
 
 class Learner(NamedTuple):
-    """``home`` is a module of this package and a function in it.
+    """Most take examples, options, workers and progress, and return a draft or a ``Predictor``.
 
-    One that ``gives`` rules or a tree takes examples, options, workers and progress, and returns a draft.
     One that gives only guesses takes a table to train on, a table to answer, a seed and a number of threads.
     """
 
     home: str
-    gives: Literal["rules", "tree", "guesses"] = "rules"
+    gives: Literal["rules", "tree", "predictor", "guesses"] = "rules"
     keeps_limits: bool = False
     is_compared: bool = True
 
     def load(self) -> Callable[..., Any]:
-        module, function = self.home.split(":")
-        loaded: Callable[..., Any] = getattr(import_module(f"hider_c.{module}"), function)
-        return loaded
+        return load(self.home)
 
 
 LEARNERS = {
@@ -35,4 +48,14 @@ LEARNERS = {
     "knn": Learner("rivals.sklearn_peers:nearest_neighbours", "guesses", is_compared=False),
     "svm": Learner("rivals.sklearn_peers:svm", "guesses", is_compared=False),
 }
-RULE_LEARNERS = tuple(name for name, learner in LEARNERS.items() if learner.gives != "guesses")
+RULE_LEARNERS = tuple(name for name, learner in LEARNERS.items() if learner.gives in ("rules", "tree"))
+
+DISCRETIZERS = {
+    "usd": "learn.cuts:usd_gaps",
+    "equal-width": "rivals.discretizers:equal_width",
+    "equal-frequency": "rivals.discretizers:equal_frequency",
+    "chimerge": "rivals.discretizers:chi_merge",
+    "statdisc": "rivals.discretizers:stat_disc",
+    "fayyad-irani": "rivals.discretizers:fayyad_irani",
+    "1r": "rivals.discretizers:one_r",
+}

@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,11 +13,16 @@ from hider_c.assess import text
 from hider_c.assess.answers import balanced_error
 from hider_c.assess.validation import held_out_answers
 from hider_c.errors import InputError, quoted
+from hider_c.learn.draft import Progress
+from hider_c.learn.examples import prepare, weighted_rows
 from hider_c.learn.fits import Recipe, StageProgress, fit_parts
 from hider_c.learn.folds import N_FOLDS, Folds, split
+from hider_c.learn.inputs import survey
 from hider_c.learn.options import Options
 from hider_c.learn.ordering import Method
-from hider_c.learn.registry import LEARNERS
+from hider_c.learn.registry import LEARNERS, RULE_LEARNERS
+from hider_c.learn.workers import Workers
+from hider_c.table.frames import select_inputs
 from hider_c.table.table import Indexes, Table
 
 USUAL_LEARNERS = tuple(name for name, learner in LEARNERS.items() if learner.is_compared)
@@ -79,7 +85,7 @@ def compare(
     n_jobs: int | None = None,
     progress: StageProgress | None = None,
 ) -> Comparison:
-    """Compare ``learners``, and then always answering the commonest class.
+    """Compare ``learners``, or "all", and then always answering the commonest class.
 
     ``size_limits`` are the most conditions that HIDER may use. By default they are those of
     ``SIZE_LIMITS`` that would shorten its list. A learner other than HIDER is left out as soon as its
@@ -110,21 +116,16 @@ def compare(
             max_conditions=limit,
         )
 
-    for name in (name for name in LEARNERS if name in learners):
+    for name in (name for name in LEARNERS if name in learners or "all" in learners):
         paced, options = (
             _paced(progress, math.inf if name == "hider" else time_limit, len(folds)),
             Options(seed=seed),
         )
         try:
-            if LEARNERS[name].gives == "guesses":
-                guess = LEARNERS[name].load()
-                results.append(
-                    _run_guesser(
-                        name, lambda *tables, guess=guess: guess(*tables, seed, n_jobs), table, folds, paced
-                    )
-                )
-            else:
+            if name in RULE_LEARNERS:
                 results.append(run_rules(name, replace(options, learner=name), paced))
+            else:
+                results.append(_run_guesser(name, table, folds, seed, n_jobs, paced))
         except InputError as error:
             refusals[name] = str(error)
         if name == "hider" and results:
@@ -151,8 +152,26 @@ def compare(
 
 def check_learners(names: Sequence[str]) -> None:
     for name in names:
-        if name not in LEARNERS:
-            raise InputError(f"the learner {quoted(name)} is not one of {', '.join(LEARNERS)}.")
+        if name not in (*LEARNERS, "all"):
+            raise InputError(f"the learner {quoted(name)} is not one of {', '.join(LEARNERS)}, or all.")
+
+
+def guesses(
+    name: str, training: Table, test: Table, seed: int, n_jobs: int | None, progress: Progress
+) -> tuple[Indexes, int | None]:
+    """Train a learner whose model is no list. Return its class for each test row, and its rules, if any."""
+    if LEARNERS[name].gives == "guesses":
+        return LEARNERS[name].load()(training, test, seed, n_jobs), None
+    with Workers(n_jobs) as workers, np.errstate(under="ignore"):
+        options = Options(seed=seed)
+        prepared = prepare(survey(weighted_rows(training), workers), options, workers)
+        totals = prepared.examples.class_totals()
+        if not prepared.attributes or np.count_nonzero(totals) == 1:
+            return np.full(test.n_rows, totals.argmax()), 1
+        predict, n_rules = LEARNERS[name].load()(prepared.examples, options, workers, progress)
+        inputs = replace(prepared.schema, columns=prepared.attributes)
+        values = np.array(select_inputs(test, inputs, inputs)[0], dtype=np.float32)
+        return predict(np.where(np.isinf(values), np.float32(np.nan), values)), n_rules
 
 
 def _rows(heading: str, results: Sequence[Result]) -> text.Rows:
@@ -182,16 +201,22 @@ def _paced(progress: StageProgress | None, time_limit: float, n_folds: int) -> S
 
 
 def _run_guesser(
-    name: str, predict: Callable[[Table, Table], Indexes], table: Table, folds: Folds, progress: StageProgress
+    name: str, table: Table, folds: Folds, seed: int, n_jobs: int | None, progress: StageProgress
 ) -> Result:
-    guess, seconds = np.empty(table.n_rows, dtype=np.intp), 0.0
+    def note(fold: int, share: float) -> None:
+        # A fold keeps its own deadline until it has ended.
+        progress(name, (fold + min(share, 0.99)) / len(folds))
+
+    guess, seconds, sizes = np.empty(table.n_rows, dtype=np.intp), 0.0, []
     for fold in range(len(folds)):
-        progress(name, fold / len(folds))
+        note(fold, 0)
         training, rows = table.take(folds.training(fold)), folds.held_out(fold)
         start = time.perf_counter()
-        guess[rows] = predict(training, table.take(rows))
+        guess[rows], size = guesses(name, training, table.take(rows), seed, n_jobs, partial(note, fold))
         seconds += time.perf_counter() - start
-    return Result(name, *_errors(table.known_labels(), guess, folds), fit_seconds=seconds / len(folds))
+        sizes += [size] if size else []
+    errors = _errors(table.known_labels(), guess, folds)
+    return Result(name, *errors, seconds / len(folds), float(np.mean(sizes)) if sizes else None)
 
 
 def _errors(truth: Indexes, guess: Indexes, folds: Folds) -> tuple[float, float, float]:

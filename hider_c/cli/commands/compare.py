@@ -16,7 +16,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     reading.add_target(parser)
     others = ", ".join(name for name in LEARNERS if name not in USUAL_LEARNERS)
     parser.add_argument(
-        "--learners", metavar="A,B", help=f"Run only these. The default is: {', '.join(USUAL_LEARNERS)}."
+        "--learners",
+        metavar="A,B",
+        help=f"Run only these, or all. The default is: {', '.join(USUAL_LEARNERS)}.",
     )
     parser.add_argument(
         "--with",

@@ -50,6 +50,8 @@ LEARNERS = {
     "gil": Learner("rivals.gil:learn_gil", is_compared=False),
     "gassist": Learner("rivals.gassist:learn_gassist", is_compared=False),
     "sia": Learner("rivals.sia:learn_sia", "predictor", is_compared=False),
+    "oc1": Learner("rivals.oc1:learn_oc1", "predictor", is_compared=False),
+    "cogito-oblique": Learner("rivals.cogito_oblique:learn_oblique", "predictor", is_compared=False),
     "forest": Learner("learn.forest:forest_predict", "guesses"),
     "naive-bayes": Learner("rivals.sklearn_peers:naive_bayes", "guesses", is_compared=False),
     "knn": Learner("rivals.sklearn_peers:nearest_neighbours", "guesses", is_compared=False),

@@ -1,0 +1,16 @@
+from typing import Self, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+@final
+class Climber:
+    twoing: float
+    def __new__(
+        cls, values: NDArray[np.float64], labels: NDArray[np.int32], weights: NDArray[np.float64], seed: int
+    ) -> Self: ...
+    @property
+    def plane(self) -> NDArray[np.float64]: ...
+    def start_parallel(self) -> None: ...
+    def start_random(self) -> None: ...
+    def climb(self) -> bool: ...

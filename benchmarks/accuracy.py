@@ -5,7 +5,7 @@ python benchmarks/accuracy.py FOLDER [PART ...]
 
 import argparse
 from collections.abc import Iterator
-from functools import partial
+from contextlib import nullcontext
 from pathlib import Path
 from unittest.mock import patch
 
@@ -23,12 +23,17 @@ from datasets import (
 from timing import beside_tree
 
 from hider_c import C45Classifier, C45RulesClassifier, HiderClassifier
-from hider_c.learn.hider import learn_hider
-from hider_c.learn.search import Stages
 
 Peers = dict[str, pd.DataFrame]
 
 N_SEEDS = 3
+ABLATIONS = {
+    "Default": ("", None),
+    "Without pairs": ("training.with_pairs", lambda prepared: prepared),
+    "Without smoothing": ("hider._SMOOTHED_ROWS", range(1200, 1200)),
+    "Without falling prices": ("search._MARKUPS", (1,)),
+    "Without kicks": ("search.ListSearch._shake", lambda *_: None),
+}
 
 
 def default(_: DataSet, seed: int) -> HiderClassifier:
@@ -65,13 +70,10 @@ def limited(sets: list[DataSet], recorded: Peers) -> None:
 
 def ablation(sets: list[DataSet], _: Peers) -> None:
     large = [each.name for each in sets if each.group != "paper"] or [each.name for each in sets]
-    variants = {"Default": Stages()} | {
-        f"Without {stage}": Stages(**{stage: False}) for stage in Stages._fields
-    }
 
     def rows() -> Iterator[list[str]]:
-        for name, stages in variants.items():
-            with patch("hider_c.learn.hider.learn_hider", partial(learn_hider, stages=stages)):
+        for name, (target, replacement) in ABLATIONS.items():
+            with patch(f"hider_c.learn.{target}", replacement) if target else nullcontext():
                 results = cross_validate(sets, default, N_SEEDS)
             _, error, _, _, conditions = summary(results.loc[large])
             yield [name, *summary(results), f"{error} / {conditions}"]

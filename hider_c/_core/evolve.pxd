@@ -12,7 +12,7 @@ cdef class Evolution:
     cdef uint64_t state
     cdef Py_ssize_t size, genome_size, n_copies
     cdef double mutation, extreme_mutation
-    cdef bint by_tournament, mutates_tested_only
+    cdef bint by_tournament
     cdef uint64_t* genomes
     cdef uint64_t* offspring
     cdef double* fitness

@@ -95,14 +95,10 @@ cdef class Evolution:
 
     cdef void settle(self, Py_ssize_t child, Py_ssize_t parent, Py_ssize_t mate, double mutation) noexcept nogil:
         """Mutate a newborn with some probability, and find its fitness."""
-        cdef Py_ssize_t length = self.genome_size, index = -1, n_tested
+        cdef Py_ssize_t length = self.genome_size, index = -1
         cdef uint64_t* genome = self.offspring + child * length
         if random_share(&self.state) < mutation:
-            n_tested = self.coding.list_tested(genome, self.tested) if self.mutates_tested_only else 0
-            if n_tested:
-                index = self.tested[random_below(&self.state, n_tested)]
-            else:
-                index = random_below(&self.state, self.coding.n_attributes)
+            index = random_below(&self.state, self.coding.n_attributes)
             if random_share(&self.state) < self.extreme_mutation:
                 self.coding.generalise(genome, index)
             else:

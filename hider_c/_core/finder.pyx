@@ -1,12 +1,12 @@
-"""Find one good rule: grow a few greedily, evolve them, and climb from the winner."""
+"""Find one good rule: grow it greedily, as FOIL does, and then climb one gene at a time."""
 
 cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
+from hider_c._core.arena cimport Arena
 from hider_c._core.bits cimport copy_words, put_bit
 from hider_c._core.chance cimport random_below, random_share
-from hider_c._core.evolve cimport Evolution
 from hider_c._core.grow cimport Narrower
 from hider_c._core.natural cimport Span, gene_of, is_tested, set_missing, span_of
 from hider_c._core.pricing cimport AT_LEAST, BELOW, Pricing
@@ -29,16 +29,16 @@ cdef struct Fit:
 
 
 @cython.final
-cdef class Finder(Evolution):
+cdef class Finder:
     """One thread's search for the most profitable rule under ``stakes``, of at most ``room`` comparisons."""
 
-    def __cinit__(self, Pricing pricing not None, Py_ssize_t generations):
-        self.prepare(pricing.coding, POPULATION, 0)
-        self.pricing, self.stakes, self.generations, self.room = pricing, Stakes(self.ees), generations, -1
+    def __cinit__(self, Pricing pricing not None):
+        self.arena, self.pricing, self.coding, self.ees = Arena(), pricing, pricing.coding, pricing.coding.ees
+        self.stakes, self.genome_size, self.room = Stakes(self.ees), self.coding.genome_size, -1
         self.narrower = Narrower(pricing, self.stakes)
-        # Climbing moves bounds better than mutation can, so here it drops conditions more often.
-        self.mutation, self.extreme_mutation = 0.5, 0.3
-        self.by_tournament = self.mutates_tested_only = True
+        self.tested = <Py_ssize_t*>self.arena.take(self.ees.n_attributes, sizeof(Py_ssize_t))
+        self.covered = <uint64_t*>self.arena.take(self.ees.n_words, sizeof(uint64_t))
+        self.regrown = <uint64_t*>self.arena.take(self.genome_size, sizeof(uint64_t))
         self.trial = <uint64_t*>self.arena.take(self.genome_size, sizeof(uint64_t))
         self.best_step = <uint64_t*>self.arena.take(self.genome_size, sizeof(uint64_t))
         self.answered = <uint64_t*>self.arena.take(self.ees.n_words, sizeof(uint64_t))
@@ -60,7 +60,7 @@ cdef class Finder(Evolution):
     cdef double profit(self, const uint64_t* genome, double value) noexcept nogil:
         value -= PROHIBITIVE * self.shortfall(genome)
         if self.room >= 0:
-            value -= PROHIBITIVE * max(0, self.coding.n_comparisons(genome) - self.room)
+            value -= PROHIBITIVE * max(0, self.pricing.size(genome) - self.room)
         return value - self.pricing.of_rule(genome)
 
     cdef double shortfall(self, const uint64_t* genome) noexcept nogil:
@@ -71,30 +71,15 @@ cdef class Finder(Evolution):
         self.coding.cover(genome, -1, self.stakes.reach, self.answered)
         return max(0, 1 - self.ees.weigh_all(self.answered) / least)
 
-    cdef void adopt(self, const uint64_t* genome) noexcept nogil:
-        """Add a rule from elsewhere to the next search's population, if there is room for it."""
-        if self.generations and self.n_relatives < MAX_RELATIVES:
-            self.n_relatives += 1
-            copy_words(self.genomes + self.n_relatives * self.genome_size, genome, self.genome_size)
-
     cdef double search(self, uint64_t* genome, Py_ssize_t slot) noexcept nogil:
         """Improve a rule or, with a slot, grow one around that row. Return its profit."""
-        cdef Py_ssize_t member, length = self.genome_size, sibling = 1 + self.n_relatives
         self.narrower.restart()
-        copy_words(self.genomes, genome, length)
-        self.fitness[0] = self.evaluate(genome) if slot < 0 else self.grow(self.genomes, slot)
-        for member in range(1, sibling):
-            self.fitness[member] = self.evaluate(self.genomes + member * length)
-        self.size, self.n_relatives = sibling, 0
-        copy_words(self.genomes + sibling * length, self.genomes + self.fittest() * length, length)
-        self.fitness[sibling] = self.regrow(self.genomes + sibling * length)
-        for member in range(sibling + 1, POPULATION):
-            copy_words(self.genomes + member * length, self.genomes + (member - sibling - 1) * length, length)
-            self.fitness[member] = self.fitness[member - sibling - 1]
-        self.size = POPULATION
-        for _ in range(self.generations):
-            self.breed()
-        copy_words(genome, self.genomes + self.fittest() * length, length)
+        if slot >= 0:
+            self.grow(genome, slot)
+        else:
+            copy_words(self.regrown, genome, self.genome_size)
+            if self.regrow(self.regrown) > self.evaluate(genome):
+                copy_words(genome, self.regrown, self.genome_size)
         return self.climb(genome)
 
     cdef double grow(self, uint64_t* genome, Py_ssize_t slot) noexcept nogil:

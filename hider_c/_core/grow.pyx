@@ -49,9 +49,11 @@ cdef class Narrower:
         cdef const float* kept_won = self.kept_won
         cdef const float* kept_lost = self.kept_lost
         cdef float* gains = self.gains
-        cdef float one_row = self.coding.ees.unit, best = 0, won, lost, won_scale, lost_scale, before, price, low, high
+        cdef float one_row = self.coding.ees.unit, best, won, lost, won_scale, lost_scale, before, price, low, high
         cdef Balance read, missing, taken
         cdef bint or_missing
+        # A first test need gain nothing, or an exclusive or could never be begun.
+        best = 0 if self.coding.n_comparisons(genome) else -2 * one_row
         for position in range(n_tried):
             other = position + random_below(state, n_attributes - position)
             self.attributes[position], self.attributes[other] = self.attributes[other], self.attributes[position]

@@ -1,10 +1,11 @@
 """Find the first rule of a list that each row matches."""
 
-from libc.math cimport INFINITY, NAN, nextafterf
+from libc.math cimport INFINITY, NAN, ldexp, nextafterf
 from libc.stdint cimport int32_t, uint8_t, uint16_t
 
 from hider_c._core.arena cimport Arena
 from hider_c._core.columns cimport Columns, Strided, value_at
+from hider_c._core.signals cimport float_of, less, whole_of
 
 import numpy as np
 
@@ -19,6 +20,13 @@ cdef struct Input:
     float clear_lowest, clear_highest
     float* markers
     Py_ssize_t n_markers
+
+
+cdef struct Signal:
+    Py_ssize_t one, other
+    Py_ssize_t column  # Among the arrays, or -1 for a pair, which is worked out here.
+    int32_t multiplier
+    float scale, other_scale, lowest, highest, other_lowest, other_highest
 
 
 cdef struct Test:
@@ -38,15 +46,19 @@ cdef class Matcher:
     rules
         For each rule, its tests as ``(input, at_least, below, category codes, or_missing)``.
         The last rule has none.
+    signals
+        Each as its two inputs, and for a pair its two shifts, its multiplier and the two good ranges. A test
+        finds them after the inputs. The others' values follow the inputs' among the arrays.
     """
 
     cdef Arena arena
     cdef Input* inputs
+    cdef Signal* signals
     cdef Test* tests
     cdef Py_ssize_t* first_test
-    cdef Py_ssize_t n_inputs, n_rules
+    cdef Py_ssize_t n_inputs, n_signals, n_columns, n_rules
 
-    def __cinit__(self, list inputs not None, list rules not None):
+    def __cinit__(self, list inputs not None, list rules not None, signals=()):
         cdef Py_ssize_t index, n_tests = 0
         cdef Test* test
         if not rules or rules[len(rules) - 1]:
@@ -59,9 +71,14 @@ cdef class Matcher:
         for index, valid in enumerate(inputs):
             lowest, highest, markers = (0, valid - 1, ()) if isinstance(valid, int) else valid
             self.describe(&self.inputs[index], lowest, highest, markers)
+        self.n_signals, self.n_columns = len(signals), self.n_inputs
+        self.signals = <Signal*>self.arena.take(self.n_signals, sizeof(Signal))
+        for index, signal in enumerate(signals):
+            self.describe_signal(&self.signals[index], signal)
+        inputs = inputs + [None] * self.n_signals
         for index, rule in enumerate(rules):
             for position, at_least, below, codes, or_missing in rule:
-                if not 0 <= position < self.n_inputs or isinstance(inputs[position], int) == (codes is None):
+                if not 0 <= position < len(inputs) or isinstance(inputs[position], int) == (codes is None):
                     raise ValueError("a test does not fit its input")
                 test = &self.tests[n_tests]
                 test.input, test.or_missing = position, or_missing
@@ -91,6 +108,14 @@ cdef class Matcher:
                 else:
                     valid.clear_lowest = max(valid.clear_lowest, nextafterf(marker, INFINITY))
 
+    cdef describe_signal(self, Signal* signal, fields):
+        signal.one, signal.other = range(self.n_inputs)[fields[0]], range(self.n_inputs)[fields[1]]
+        if len(fields) == 2:
+            signal.column, self.n_columns = self.n_columns, self.n_columns + 1
+            return
+        signal.column, signal.scale, signal.other_scale = -1, ldexp(1, fields[2]), ldexp(1, fields[3])
+        signal.multiplier, signal.lowest, signal.highest, signal.other_lowest, signal.other_highest = fields[4:]
+
     def decide(self, arrays, Py_ssize_t n_rows):
         """Return the first rule that good inputs do not rule out, and its first failed input or -1."""
         rules, failed = np.empty(n_rows, dtype=np.int32), np.empty(n_rows, dtype=np.int32)
@@ -106,16 +131,18 @@ cdef class Matcher:
     cdef walk(self, Columns columns, int32_t[::1] rules, int32_t[::1] failed, bint guess):
         cdef Py_ssize_t start = 0, size, height = min(columns.n_rows, <Py_ssize_t>BLOCK), index
         cdef Arena scratch = Arena()
-        cdef float* block = <float*>scratch.take(self.n_inputs * height, sizeof(float))
+        cdef float* block = <float*>scratch.take((self.n_inputs + self.n_signals) * height, sizeof(float))
         cdef bint any_failed
-        if columns.n_columns != self.n_inputs:
-            raise ValueError(f"expected {self.n_inputs} columns")
+        if columns.n_columns != self.n_columns:
+            raise ValueError(f"expected {self.n_columns} columns")
         with nogil:
             while start < columns.n_rows:
                 size = min(height, columns.n_rows - start)
                 any_failed = False
                 for index in range(self.n_inputs):
                     any_failed |= copy_input(columns.each[index], self.inputs[index], start, size, block + index * size)
+                for index in range(self.n_signals):
+                    work_out(self.signals[index], columns.each, start, size, block, block + (self.n_inputs + index) * size)
                 self.match_block(block, size, guess, &rules[start])
                 if not guess:
                     for index in range(size):
@@ -153,13 +180,42 @@ cdef class Matcher:
                     return
 
     cdef int32_t first_failed(self, const float* row, Py_ssize_t size, Py_ssize_t rule) noexcept nogil:
-        cdef Py_ssize_t test
-        cdef float value
+        cdef Py_ssize_t test, index
+        cdef const Signal* signal
         for test in range(self.first_test[rule], self.first_test[rule + 1]):
-            value = row[self.tests[test].input * size]
-            if value != value:
-                return self.tests[test].input
+            index = self.tests[test].input
+            if row[index * size] == row[index * size]:
+                continue
+            if index < self.n_inputs:
+                return index
+            signal = &self.signals[index - self.n_inputs]
+            return signal.other if row[signal.one * size] == row[signal.one * size] else signal.one
         return -1
+
+
+cdef inline void work_out(
+    Signal signal, const Strided* columns, Py_ssize_t start, Py_ssize_t size, const float* block, float* out
+) noexcept nogil:
+    """Give a signal its values, which fail with either of its inputs."""
+    cdef const float* one = block + signal.one * size
+    cdef const float* other = block + signal.other * size
+    cdef Py_ssize_t index
+    cdef float value, unscale
+    cdef bint is_good
+    if signal.column >= 0:
+        for index in range(size):
+            value = value_at(&columns[signal.column], start + index)
+            out[index] = value if (one[index] == one[index]) & (other[index] == other[index]) else NAN
+        return
+    unscale = 1 / signal.scale
+    for index in range(size):
+        is_good = (one[index] >= signal.lowest) & (one[index] <= signal.highest)
+        is_good &= (other[index] >= signal.other_lowest) & (other[index] <= signal.other_highest)
+        value = float_of(
+            less(whole_of(one[index], signal.scale), whole_of(other[index], signal.other_scale), signal.multiplier),
+            unscale,
+        )
+        out[index] = value if is_good else NAN
 
 
 cdef inline bint copy_input(Strided column, Input valid, Py_ssize_t start, Py_ssize_t size, float* out) noexcept nogil:

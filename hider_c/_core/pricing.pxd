@@ -12,6 +12,7 @@ cdef enum Side:
 cdef class Pricing:
     cdef Natural coding
     cdef const double[::1] test_bits
+    cdef const Py_ssize_t[::1] pairs
     cdef Py_ssize_t cheapest
     cdef readonly double[::1] per_bit, least_weight
     cdef public const double[:, :, :] tolls
@@ -20,6 +21,7 @@ cdef class Pricing:
     cdef public Py_ssize_t barred
 
     cdef double toll(self, Py_ssize_t label, Py_ssize_t index, Side side) noexcept nogil
+    cdef Py_ssize_t size(self, const uint64_t* genome) noexcept nogil
     cdef double of_test(self, Py_ssize_t label, Py_ssize_t index) noexcept nogil
     cdef double of_missing(self, Py_ssize_t label) noexcept nogil
     cdef double of_gene(self, const uint64_t* genome, Py_ssize_t index) noexcept nogil

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any, Self, final
 
 import numpy as np
@@ -15,4 +16,4 @@ class Pricing:
     per_comparison: float
     per_rule: float
     paid_share: float
-    def __new__(cls, coding: Natural, test_bits: NDArray[np.float64]) -> Self: ...
+    def __new__(cls, coding: Natural, test_bits: NDArray[np.float64], pairs: Sequence[int] = ...) -> Self: ...

@@ -23,16 +23,24 @@ cdef class Pricing:
     The ``barred`` class has none.
     """
 
-    def __cinit__(self, Natural coding not None, const double[::1] test_bits not None):
+    def __cinit__(self, Natural coding not None, const double[::1] test_bits not None, pairs=()):
         if test_bits.shape[0] != coding.n_attributes:
             raise ValueError("test_bits must have an entry for each attribute")
         self.coding, self.test_bits, self.cheapest, self.barred = coding, test_bits, np.argmin(test_bits), -1
+        self.pairs = np.arange(coding.n_attributes)[list(pairs)]
         self.per_bit, self.least_weight = np.zeros(coding.ees.n_classes), np.zeros(coding.ees.n_classes)
         self.tolls = np.broadcast_to(0.0, (coding.ees.n_classes, coding.n_attributes, 2))
         self.paid = np.empty((0, coding.genome_size), dtype=np.uint64)
 
     cdef double toll(self, Py_ssize_t label, Py_ssize_t index, Side side) noexcept nogil:
         return self.tolls[label, index, <Py_ssize_t>side]
+
+    cdef Py_ssize_t size(self, const uint64_t* genome) noexcept nogil:
+        """Count the comparisons, and one more for each pair."""
+        cdef Py_ssize_t position, size = self.coding.n_comparisons(genome)
+        for position in range(self.pairs.shape[0]):
+            size += is_tested(self.coding, genome, self.pairs[position])
+        return size
 
     cdef double of_test(self, Py_ssize_t label, Py_ssize_t index) noexcept nogil:
         """Leave out the toll, which depends on the side."""
@@ -57,6 +65,8 @@ cdef class Pricing:
     cdef double of_rule(self, const uint64_t* genome) noexcept nogil:
         cdef Py_ssize_t index
         cdef double price = self.per_bit[genome[self.coding.label_at]] * RULE_BITS + self.per_rule
+        if self.per_comparison:
+            price += self.per_comparison * (self.size(genome) - self.coding.n_comparisons(genome))
         for index in range(self.coding.n_attributes):
             if is_tested(self.coding, genome, index):
                 price += self.of_gene(genome, index)

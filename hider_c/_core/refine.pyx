@@ -7,7 +7,7 @@ from hider_c._core.arena cimport Arena
 from hider_c._core.bits cimport copy_words, has_bit
 from hider_c._core.chance cimport random_below, random_share, random_word, scramble
 from hider_c._core.ees cimport Ees
-from hider_c._core.finder cimport MAX_RELATIVES, Finder
+from hider_c._core.finder cimport Finder
 from hider_c._core.natural cimport Natural
 from hider_c._core.pricing cimport Pricing
 from hider_c._core.stakes cimport random_slot, trace_back
@@ -15,11 +15,10 @@ from hider_c._core.stakes cimport random_slot, trace_back
 import numpy as np
 
 cdef enum Change:
-    NOTHING, INSERT, REFIT, MOVE
+    NOTHING, INSERT, REFIT
 
 cdef enum:
     POSITIONS_TRIED = 12
-    ARCHIVE_SIZE = 256
     MEMO_SIZE = 8192
 
 
@@ -55,9 +54,8 @@ cdef class Refiner:
     cdef uint64_t* proposed
     cdef Py_ssize_t* first_proposal
     cdef bint appends, forced
-    cdef uint64_t[:, ::1] archive
     cdef uint64_t[::1] examined
-    cdef Py_ssize_t n_archived, next_class
+    cdef Py_ssize_t next_class
     cdef readonly Py_ssize_t n_rules, n_comparisons, default
     cdef readonly double errors
     cdef public Py_ssize_t max_rules, max_comparisons
@@ -66,9 +64,8 @@ cdef class Refiner:
     def __cinit__(self, Pricing pricing not None, uint64_t seed):
         self.pricing, self.coding, self.ees, self.state = pricing, pricing.coding, pricing.coding.ees, seed
         self.max_rules = self.max_comparisons = -1
-        self.archive = np.empty((ARCHIVE_SIZE, self.coding.genome_size), dtype=np.uint64)
         self.examined = np.zeros(MEMO_SIZE, dtype=np.uint64)
-        self.load(self.archive[:0], self.ees.heaviest_class(self.ees.everything))
+        self.load(self.rules(), self.ees.heaviest_class(self.ees.everything))
 
     def load(self, const uint64_t[:, ::1] genomes not None, Py_ssize_t default):
         """Replace the list. The default rule has no genome."""
@@ -235,16 +232,6 @@ cdef class Refiner:
         self.examined[mark % MEMO_SIZE] = mark
         return True
 
-    cdef void lend_relatives(self, Finder finder, uint64_t label) noexcept nogil:
-        """Give a finder rules of its class to breed with, from this list and from earlier proposals."""
-        cdef Py_ssize_t n_known = self.n_rules + min(self.n_archived, <Py_ssize_t>ARCHIVE_SIZE), drawn
-        cdef const uint64_t* relative
-        for _ in range(min(n_known, MAX_RELATIVES * self.ees.n_classes)):
-            drawn = random_below(&finder.state, n_known)
-            relative = self.rule(drawn) if drawn < self.n_rules else &self.archive[drawn - self.n_rules, 0]
-            if relative[self.coding.label_at] == label:
-                finder.adopt(relative)
-
     cdef void trace(self) noexcept nogil:
         """Work out ``reach`` and ``right`` for every position, and pick the default class."""
         cdef Py_ssize_t position, word, label, n_words = self.ees.n_words, last = self.n_rules
@@ -256,7 +243,7 @@ cdef class Refiner:
             self.coding.cover(self.rule(position), -1, self.ees.everything, self.right + position * n_words)
             for word in range(n_words):
                 here[n_words + word] = here[word] & ~self.right[position * n_words + word]
-            self.n_comparisons += self.coding.n_comparisons(self.rule(position))
+            self.n_comparisons += self.pricing.size(self.rule(position))
         if self.pricing.barred >= 0:
             self.default = self.pricing.barred
         elif not self.keeps_default and self.ees.weigh_all(self.reach + last * n_words):
@@ -271,29 +258,24 @@ cdef class Refiner:
 
     cdef void work_out(self, Proposal* proposal, uint64_t* genome, Finder finder) noexcept nogil:
         cdef Py_ssize_t length = self.coding.genome_size, position = proposal.position, better, label
-        cdef double before = 0, gain
+        cdef double before
         finder.state = proposal.state
         finder.room = -1 if self.max_comparisons < 0 else max(0, self.max_comparisons - self.n_comparisons)
         if proposal.change == REFIT:
             copy_words(genome, self.rule(position), length)
-            finder.room += self.coding.n_comparisons(genome) if finder.room >= 0 else 0
+            finder.room += self.pricing.size(genome) if finder.room >= 0 else 0
         else:
             copy_words(genome, self.coding.free, length)
             genome[self.coding.label_at] = self.ees.labels[proposal.slot >> 6]
         label = genome[self.coding.label_at]
         self.aim(finder, label, position, position + (proposal.change == REFIT))
-        self.lend_relatives(finder, label)
         if proposal.change == REFIT:
             before = finder.evaluate(genome)
             proposal.profit = finder.search(genome, -1) - before
-            if proposal.profit <= 1:
-                copy_words(genome, self.rule(position), length)
-                better = self.best_position(genome, position, position, finder, &gain)
-                proposal.change = MOVE if better < position else NOTHING
-                proposal.position, proposal.profit = better, gain
+            proposal.change = REFIT if proposal.profit > 1 else NOTHING
             return
         proposal.profit = finder.search(genome, proposal.slot)
-        better = position if self.appends else self.best_position(genome, position, self.n_rules, finder, &gain)
+        better = position if self.appends else self.best_position(genome, position, finder)
         if better != position:
             self.aim(finder, label, better, better)
             proposal.position, proposal.profit = better, finder.climb(genome)
@@ -304,27 +286,23 @@ cdef class Refiner:
         if self.appends:
             copy_words(finder.stakes.rows, self.reach + position * n_words, n_words)
 
-    cdef Py_ssize_t best_position(
-        self, const uint64_t* genome, Py_ssize_t position, Py_ssize_t last, Finder finder, double* gain
-    ) noexcept nogil:
-        """Return the best place up to ``last`` to insert a rule, and its gain over ``position``."""
-        cdef Py_ssize_t n_words = self.ees.n_words, step = 1 + last // POSITIONS_TRIED, tried
-        cdef int64_t value, best, first
+    cdef Py_ssize_t best_position(self, const uint64_t* genome, Py_ssize_t position, Finder finder) noexcept nogil:
+        cdef Py_ssize_t n_words = self.ees.n_words, step = 1 + self.n_rules // POSITIONS_TRIED, tried
+        cdef int64_t value, best
         self.aim(finder, genome[self.coding.label_at], 0, 0)
         self.coding.cover(genome, -1, finder.stakes.rows, finder.covered)
-        first = best = self.ees.weigh(finder.covered, self.reach + position * n_words, finder.stakes.worth, n_words)
-        tried = last - random_below(&finder.state, step)
+        best = self.ees.weigh(finder.covered, self.reach + position * n_words, finder.stakes.worth, n_words)
+        tried = self.n_rules - random_below(&finder.state, step)
         while tried >= 0:
             value = self.ees.weigh(finder.covered, self.reach + tried * n_words, finder.stakes.worth, n_words)
             if value > best:
                 best, position = value, tried
             tried -= step
-        gain[0] = best - first
         return position
 
     cdef double sort_proposals(self) noexcept nogil:
         """Chain each position's proposals, best first and the refit last. Return the best new rule's profit."""
-        cdef Py_ssize_t index, length = self.coding.genome_size
+        cdef Py_ssize_t index
         cdef Py_ssize_t* link
         cdef Proposal* proposal
         cdef double best = 0
@@ -332,9 +310,6 @@ cdef class Refiner:
             self.first_proposal[index] = -1
         for index in range(self.n_proposals):
             proposal = &self.proposals[index]
-            if proposal.change == INSERT or proposal.change == REFIT:
-                copy_words(&self.archive[self.n_archived % ARCHIVE_SIZE, 0], self.proposed + index * length, length)
-                self.n_archived += 1
             if proposal.change == NOTHING or (proposal.profit <= 0 and not self.forced):
                 continue
             if proposal.change == INSERT:
@@ -362,26 +337,23 @@ cdef class Refiner:
                 if self.proposals[index].change == REFIT:
                     refitted = genome
                 else:
-                    total += self.insert(genome, position, self.proposals[index].change == MOVE, least_profit)
+                    total += self.insert(genome, position, least_profit)
                 index = self.proposals[index].next
             if position == n_old:
                 break
             total += self.revise(position, refitted)
-            if self.n_kept and self.coding.n_comparisons(genome := self.kept(self.n_kept - 1)) == 0:
+            if self.n_kept and self.pricing.size(genome := self.kept(self.n_kept - 1)) == 0:
                 # A rule that tests nothing is the new default.
                 self.default, self.n_kept = genome[self.coding.label_at], self.n_kept - 1
                 break
         self.genomes, self.revised, self.n_rules = self.revised, self.genomes, self.n_kept
         return total
 
-    cdef double insert(self, const uint64_t* genome, Py_ssize_t position, bint is_move, double least) noexcept nogil:
-        """Keep a new or moved rule if it still pays and there is room. Return its profit."""
-        cdef Py_ssize_t size = self.coding.n_comparisons(genome)
-        cdef double price = self.pricing.of_rule(genome), profit = self.value(genome, position) - price
-        if is_move:
-            # It gets its price and its room back further down, where its old copy covers nothing.
-            least = -price
-        elif size == 0 or 0 <= self.max_rules <= self.n_rules or not self.has_room(size):
+    cdef double insert(self, const uint64_t* genome, Py_ssize_t position, double least) noexcept nogil:
+        """Keep a new rule if it still pays and there is room. Return its profit."""
+        cdef Py_ssize_t size = self.pricing.size(genome)
+        cdef double profit = self.value(genome, position) - self.pricing.of_rule(genome)
+        if size == 0 or 0 <= self.max_rules <= self.n_rules or not self.has_room(size):
             return 0
         if profit <= least and not self.forced:
             return 0
@@ -393,12 +365,12 @@ cdef class Refiner:
         cdef const uint64_t* genome = self.rule(position)
         cdef double own, best, profit
         cdef Py_ssize_t size
-        self.n_rules, self.n_comparisons = self.n_rules - 1, self.n_comparisons - self.coding.n_comparisons(genome)
+        self.n_rules, self.n_comparisons = self.n_rules - 1, self.n_comparisons - self.pricing.size(genome)
         if self.appends or self.forced:
             self.keep(genome)
             return 0
         own = best = self.value(genome, position + 1) - self.pricing.of_rule(genome)
-        size = 0 if refitted == NULL else self.coding.n_comparisons(refitted)
+        size = 0 if refitted == NULL else self.pricing.size(refitted)
         if refitted != NULL and self.has_room(size) and (size or self.pricing.barred < 0):
             profit = self.value(refitted, position + 1) - self.pricing.of_rule(refitted)
             if profit > own:
@@ -430,7 +402,7 @@ cdef class Refiner:
         cdef uint64_t* remaining = self.scratch
         copy_words(self.kept(self.n_kept), genome, self.coding.genome_size)
         self.n_kept, self.n_rules = self.n_kept + 1, self.n_rules + 1
-        self.n_comparisons += self.coding.n_comparisons(genome)
+        self.n_comparisons += self.pricing.size(genome)
         self.coding.cover(genome, -1, remaining, remaining + n_words)
         for word in range(n_words):
             remaining[word] ^= remaining[n_words + word]

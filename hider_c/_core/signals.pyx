@@ -2,14 +2,8 @@
 
 from libc.math cimport NAN, ldexp
 from libc.stdint cimport int32_t, uint8_t, uint32_t
-from libc.string cimport memcpy
 
 import numpy as np
-
-cdef enum:
-    NO_READING = -(1 << 30) - (1 << 30)
-    # A reading is clamped to this, so the difference of two differences still fits 32 bits.
-    LARGEST = 1 << 28
 
 cdef enum Kind:
     AVERAGE, CHANGE, SWING, JITTER
@@ -45,29 +39,36 @@ def to_whole(const float[:] readings not None, int shift):
     """Scale by ``2 ** shift`` and truncate. NaN becomes ``NONE``."""
     found = np.empty(readings.shape[0], dtype=np.int32)
     cdef int32_t[::1] whole = found
-    cdef double scale = ldexp(1, shift), value
+    cdef float scale = <float>ldexp(1, shift)
     cdef Py_ssize_t row
     with nogil:
         for row in range(readings.shape[0]):
-            value = readings[row] * scale
-            whole[row] = <int32_t>min(max(value, -<double>LARGEST), <double>LARGEST) if value == value else NO_READING
+            whole[row] = whole_of(readings[row], scale) if readings[row] == readings[row] else NO_READING
     return found
 
 
+def subtract(int32_t[::1] whole not None, const int32_t[::1] other not None, int32_t multiplier):
+    """Take ``other * multiplier / 2**30`` from each, in place."""
+    cdef Py_ssize_t row
+    if other.shape[0] != whole.shape[0] or not -(1 << 30) <= multiplier <= 1 << 30:
+        raise ValueError("the readings must match, and the multiplier fit 30 bits")
+    with nogil:
+        for row in range(whole.shape[0]):
+            if other[row] == NO_READING:
+                whole[row] = NO_READING
+            elif whole[row] != NO_READING:
+                whole[row] = less(whole[row], other[row], multiplier)
+
+
 def to_float(const int32_t[::1] whole not None, int shift):
-    """Undo the scaling, and round down to a float32. That keeps the result of each ``<`` and ``>=``."""
+    """Undo the scaling. ``NONE`` becomes NaN."""
     found = np.empty(whole.shape[0], dtype=np.float32)
     cdef float[::1] values = found
-    cdef float scale = <float>ldexp(1, -shift), value
-    cdef int32_t bits
+    cdef float scale = <float>ldexp(1, -shift)
     cdef Py_ssize_t row
     with nogil:
         for row in range(whole.shape[0]):
-            value = <float>whole[row]
-            memcpy(&bits, &value, sizeof(float))
-            bits -= (<double>value > <double>whole[row]) * (1 if whole[row] > 0 else -1)
-            memcpy(&value, &bits, sizeof(float))
-            values[row] = NAN if whole[row] == NO_READING else value * scale
+            values[row] = float_of(whole[row], scale)
     return found
 
 

@@ -1,7 +1,7 @@
 """USD: Unparametrized Supervised Discretization."""
 
 from libc.math cimport fabs
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t
 
 from hider_c._core.arena cimport Arena
 
@@ -9,6 +9,7 @@ import numpy as np
 
 cdef enum:
     TIE = -1
+    BORDER_GOODNESS = 5
 
 
 cdef struct Tally:
@@ -72,6 +73,45 @@ def usd(const float[::1] values not None, const int32_t[::1] labels not None,
         goodness[n] = <double>tally.hits / divisor(tally[0])
         n, index = n + 1, merger.intervals[index].next
     return np.asarray(starts)[:n], np.asarray(goodness)[:n], np.asarray(majorities)[:n]
+
+
+def choose_cuts(const float[::1] values not None, const int32_t[::1] labels not None,
+                const Py_ssize_t[::1] class_sizes not None, Py_ssize_t budget, uint8_t[::1] is_cut not None):
+    """Mark where a sorted sample is cut: at USD's strongest cuts for a quarter of the budget, and at quantiles.
+
+    A cut between two long, pure runs is a border of the concept, and is kept whatever the budget.
+    """
+    cdef Py_ssize_t n = 0, n_gaps = 0, index, rank = 0, n_quantiles, n_taken = 0
+    cdef double first = 0, last = 0, place
+    if not values.shape[0] == labels.shape[0] == is_cut.shape[0] or budget < 4:
+        raise ValueError("values, labels and is_cut must have the same length, and the budget room")
+    while n < values.shape[0] and values[n] == values[n]:
+        is_cut[n] = n > 0 and values[n] != values[n - 1]
+        if is_cut[n]:
+            first, last, n_gaps = first or n, n, n_gaps + 1
+        n += 1
+    if n_gaps <= budget:
+        return
+    found = usd(values[:n], labels[:n], np.ones(n, dtype=np.int32), class_sizes.shape[0])
+    cdef const Py_ssize_t[::1] starts = found[0]
+    cdef const double[::1] goodness = found[1]
+    cdef const int32_t[::1] majorities = found[2]
+    cdef double[::1] weakness = np.zeros(starts.shape[0] + 1)
+    for index in range(starts.shape[0]):
+        weakness[index + 1] = 0 if majorities[index] == TIE else -goodness[index] / class_sizes[majorities[index]]
+        weakness[index] = min(weakness[index], weakness[index + 1])
+    cdef const Py_ssize_t[::1] strongest = weakness.base[1 : starts.shape[0]].argsort(kind="stable")[: budget // 4]
+    # Half by rows and half by distinct values, so that one much repeated value cannot take them all.
+    n_quantiles = budget - strongest.shape[0]
+    for index in range(n):
+        if is_cut[index]:
+            place = (index - first + rank * <double>n / n_gaps) / (last - first + (n_gaps - 1.0) * n / n_gaps)
+            is_cut[index] = <Py_ssize_t>(place * n_quantiles + 0.5) > n_taken
+            rank, n_taken = rank + 1, <Py_ssize_t>(place * n_quantiles + 0.5)
+    for index in range(strongest.shape[0]):
+        is_cut[starts[1 + strongest[index]]] = True
+    for index in range(1, starts.shape[0]):
+        is_cut[starts[index]] |= min(goodness[index - 1], goodness[index]) >= BORDER_GOODNESS
 
 
 cdef void start_intervals(

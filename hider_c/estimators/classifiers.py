@@ -94,6 +94,8 @@ class HiderClassifier(_EvolvedClassifier):
         How long the default preset searches. 4 takes up to four times as long as 1.
     simplicity : float
         Multiplies the price of a condition in the default preset. Over 1, lists get shorter.
+    pairs : {"auto", "none"}
+        Whether a condition may read two inputs, as in ``Outlet - 0.8*Inlet >= 110``. It counts as two.
     high, low : list of names, optional
         Raising, or lowering, one of these inputs never turns another class into the normal one.
     min_rows : int, optional
@@ -129,6 +131,7 @@ class HiderClassifier(_EvolvedClassifier):
     _: KW_ONLY
     effort: float = _DEFAULTS.effort
     simplicity: float = _DEFAULTS.simplicity
+    pairs: Literal["auto", "none"] = _DEFAULTS.pairs
     high: Sequence[str] | None = None
     low: Sequence[str] | None = None
     min_rows: int | None = None

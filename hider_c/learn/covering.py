@@ -7,23 +7,19 @@ from numpy.typing import NDArray
 
 from hider_c._core.evolve import Covering
 from hider_c._core.natural import Natural
-from hider_c._core.thresholds import round_between
-from hider_c.learn.cuts import usd_domains
+from hider_c.learn.cuts import domains_of, usd_domains
 from hider_c.learn.draft import Draft, DraftRule, Progress
 from hider_c.learn.examples import Examples
-from hider_c.learn.index import Domains, build_index
+from hider_c.learn.index import build_index
 from hider_c.learn.options import Options
 from hider_c.learn.registry import DISCRETIZERS, load
 from hider_c.learn.workers import Workers
-from hider_c.table.table import Values
 
 Genome = NDArray[np.uint64]
 
 POPULATION = 100
 GENERATIONS = 100
 _MAX_EMPTY_RULES = 5
-# The code of an interval must fit 16 bits.
-_MAX_CUTS = 65_000
 # Words of rows to evaluate between two looks at Ctrl-C.
 _WORDS_PER_CALL = 20_000_000
 
@@ -34,22 +30,6 @@ def learn_as_published(examples: Examples, options: Options, workers: Workers, p
     else:
         domains = domains_of(examples, load(DISCRETIZERS[options.cuts]), workers)
     return cover(Natural(build_index(examples, domains, workers)), options, GENERATIONS, progress)
-
-
-def domains_of(
-    examples: Examples, gaps_of: Callable[..., tuple[Values, Values]], workers: Workers
-) -> Domains:
-    """Give each number the cuts of a discretizer, each at a round number."""
-
-    def domain(index: int) -> Values | int:
-        if n_categories := examples.n_categories[index]:
-            return n_categories
-        values = examples.values[index]
-        gaps = gaps_of(values, examples.labels, examples.weights)
-        cuts = map(round_between, *(each[:: len(each) // _MAX_CUTS + 1].tolist() for each in gaps))
-        return np.array([np.fmin.reduce(values), *cuts, np.fmax.reduce(values)], dtype=np.float32)
-
-    return workers.map(domain, range(len(examples.values)), 20 * examples.values.size)
 
 
 def cover(coding: Natural, options: Options, usual_generations: int, progress: Progress) -> Draft:

@@ -12,7 +12,17 @@ from hider_c.table.names import Names
 from hider_c.table.schema import category_text
 from hider_c.table.table import Table
 
-_LIMITS = ("max_rules", "max_conditions", "signals", "derive", "high", "low", "min_rows", "no_negation")
+_LIMITS = (
+    "max_rules",
+    "max_conditions",
+    "signals",
+    "pairs",
+    "derive",
+    "high",
+    "low",
+    "min_rows",
+    "no_negation",
+)
 
 
 def learning_settings(earlier: RuleList) -> dict[str, Any]:

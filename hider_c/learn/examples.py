@@ -1,5 +1,6 @@
 """The training rows as learners see them: numbers only, without duplicates, in an order of their own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -11,12 +12,23 @@ from hider_c.errors import InputError, quoted, suggestion
 from hider_c.learn.draft import Draft
 from hider_c.learn.inputs import Survey
 from hider_c.learn.options import ClassWeight, Options
+from hider_c.learn.shuffling import shares
 from hider_c.learn.workers import Workers
 from hider_c.table.schema import CategoricalColumn, Column, Schema
-from hider_c.table.table import Table, Values
+from hider_c.table.table import Indexes, Table, Values
 
 # Past this many distinct rows a learner sees a weighted sample, which keeps rare classes whole.
 MAX_EXAMPLES = 2**20
+_TIED_BITS = 7
+
+
+class Pair(NamedTuple):
+    """An attribute that is one less a multiple of another. Its signal is scaled by ``2 ** shift``."""
+
+    one: int
+    other: int
+    coefficient: float
+    shift: int
 
 
 class Guidance(NamedTuple):
@@ -36,6 +48,8 @@ class Guidance(NamedTuple):
         The class that should have only the default rule.
     start
         Rules that cost less while they stay as they are.
+    pairs, paired
+        What the last attributes are made of, and all the attributes that read two inputs.
     """
 
     extra_bits: NDArray[np.float64] | None = None
@@ -44,6 +58,8 @@ class Guidance(NamedTuple):
     least_weights: NDArray[np.float64] | None = None
     last_class: int | None = None
     start: Draft | None = None
+    pairs: tuple[Pair, ...] = ()
+    paired: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -75,6 +91,14 @@ class Examples:
 
     def class_totals(self) -> NDArray[np.float64]:
         return np.bincount(self.labels, self.weights, self.n_classes).astype(np.float64)
+
+    def fair_sample(self, n_rows: int) -> tuple[Indexes, Indexes]:
+        """Take about this many real rows, alike from each class in turn. Return also how many of each."""
+        labels = self.labels[: len(self) - self.n_blurred]
+        sizes = np.bincount(labels, minlength=self.n_classes)
+        taken = np.minimum(sizes, max(32, fair_quota(sizes, n_rows)))
+        starts = np.repeat(sizes.cumsum() - sizes - (taken.cumsum() - taken), taken)
+        return np.argsort(labels.astype(np.uint16), kind="stable")[starts + np.arange(len(starts))], taken
 
 
 @dataclass(frozen=True)
@@ -148,6 +172,18 @@ def class_weighted(
     return weighted * (weights.sum() / weighted.sum()), tuple(class_weights.tolist())
 
 
+def pair_values(values: Values, pairs: Sequence[Pair]) -> Values:
+    """Append a row for each pair. It is rounded, or float32 would part rows that tie in decimals."""
+    extended = np.empty((len(values) + len(pairs), values.shape[1]), dtype=np.float32)
+    extended[: len(values)] = values
+    with np.errstate(over="ignore", invalid="ignore"):
+        for row, (one, other, coefficient, shift) in zip(extended[len(values) :], pairs, strict=True):
+            np.subtract(values[one], np.multiply(values[other], coefficient, out=row), out=row)
+            np.rint(np.multiply(row, 2.0 ** (shift - _TIED_BITS), out=row), out=row)
+            np.multiply(row.clip(-(2**21), 2**21, out=row), 2.0 ** (_TIED_BITS - shift), out=row)
+    return extended
+
+
 def n_categories_of(attributes: tuple[Column, ...]) -> tuple[int, ...]:
     return tuple(
         len(column.categories) if isinstance(column, CategoricalColumn) else 0 for column in attributes
@@ -192,7 +228,7 @@ def _sample(
     quota = fair_quota(sizes, MAX_EXAMPLES)
     # A chosen row stands for at least this weight. It is 0 in a class that is kept whole.
     steps = np.where(sizes > quota, np.bincount(labels, weights) / quota, 0)
-    draws = np.random.default_rng(0).random(len(labels), dtype=np.float32)
+    draws = shares(len(labels), 0)
     draws *= steps.astype(np.float32)[labels]
     kept = np.flatnonzero(draws < weights)
     return kept, np.maximum(weights[kept], steps[labels[kept]])

@@ -11,6 +11,7 @@ from hider_c.learn.draft import Progress
 from hider_c.learn.examples import Examples, prepare, weighted_rows
 from hider_c.learn.inputs import survey
 from hider_c.learn.options import Options
+from hider_c.learn.shuffling import hashes, shares
 from hider_c.learn.trees import RankedExamples, Tree
 from hider_c.learn.workers import Workers
 from hider_c.table.frames import select_inputs
@@ -44,14 +45,18 @@ def grow_forest(
 ) -> Forest:
     ranked, n_rows = RankedExamples(examples), len(examples)
     n_tried, total = round(math.sqrt(len(examples.values))), examples.weights.sum()
-    n_draws = math.ceil(_SAMPLE_SHARE * np.clip(total, n_rows, 1e9))
+    n_draws, reached = (
+        math.ceil(_SAMPLE_SHARE * np.clip(total, n_rows, 4 * n_rows)),
+        examples.weights.cumsum(),
+    )
+    seeds = hashes(n_trees, seed).tolist()
 
     def grow(index: int) -> tuple[Tree, NDArray[np.bool_]]:
-        random = np.random.default_rng([seed, index])
-        draws = random.multinomial(n_draws, examples.weights / total).astype(np.float64)
+        drawn = reached.searchsorted(np.sort(shares(n_draws, seeds[index])) * reached[-1], "right")
+        draws = np.bincount(drawn, minlength=n_rows).astype(np.float64)
         if progress:
             progress(index / n_trees)
-        return ranked.grow(draws, n_tried=n_tried, seed=random.integers(2**63)), draws == 0
+        return ranked.grow(draws, n_tried=n_tried, seed=seeds[index]), draws == 0
 
     grown = workers.map(grow, range(n_trees), 8 * n_trees * n_rows * n_tried)
     votes = np.zeros((n_rows, examples.n_classes), dtype=np.float32)

@@ -32,7 +32,7 @@ def guided(prepared: Prepared, options: Options, start: tuple[Rule, ...] | None)
     examples, schema = prepared.examples, prepared.schema
     totals, normal = examples.class_totals(), schema.classes.index(schema.normal)
     tolls = None
-    if schema.signals or options.high or options.low or options.no_negation:
+    if schema.needs_times or options.high or options.low or options.no_negation:
         tolls = np.zeros((examples.n_classes, len(prepared.attributes), 2))
         # A rule for the normal class is worth only the faults that it keeps from being missed.
         stakes = np.minimum(totals, totals.sum() - totals)
@@ -47,9 +47,11 @@ def guided(prepared: Prepared, options: Options, start: tuple[Rule, ...] | None)
             tolls[normal, index] += FORBIDDEN * is_barred[::-1]
             if options.no_negation and isinstance(column, CategoricalColumn):
                 tolls[:, index, 1] = FORBIDDEN
+    pair_names = {signal.name for signal in schema.signals if signal.other}
     ends_on_normal = is_called_normal(schema.classes[normal]) or options.min_rows
     guidance = examples.guidance._replace(
         tolls=tolls,
+        paired=tuple(index for index, own in enumerate(prepared.attributes) if own.name in pair_names),
         least_weights=(options.min_rows or 0) * totals / np.maximum(prepared.class_sizes, 1e-30),
         last_class=normal if ends_on_normal and totals[normal] else None,
         start=None if start is None else _draft(start, prepared),

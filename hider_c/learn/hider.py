@@ -9,7 +9,7 @@ from hider_c.learn.draft import Draft, DraftRule, Progress
 from hider_c.learn.examples import Examples
 from hider_c.learn.forest import Forest, grow_forest
 from hider_c.learn.options import Options
-from hider_c.learn.search import ListSearch, Stages
+from hider_c.learn.search import ListSearch
 from hider_c.learn.smoothing import EXTRA_WEIGHT, smoothed
 from hider_c.learn.workers import Workers
 
@@ -18,20 +18,17 @@ _SMOOTHED_ROWS = range(40, 1200)
 _N_TREES = 60
 # The forest's labels have little noise left to overfit, so conditions can be cheaper.
 _SMOOTHED_PRICE = 0.335
-_ALL_STAGES = Stages()
 
 
-def learn_hider(
-    examples: Examples, options: Options, workers: Workers, progress: Progress, stages: Stages = _ALL_STAGES
-) -> Draft:
+def learn_hider(examples: Examples, options: Options, workers: Workers, progress: Progress) -> Draft:
     n_real, n_blurred = len(examples) - examples.n_blurred, examples.n_blurred
-    domains = with_cuts_of(examples.guidance.start, budgeted_domains(examples, workers))
+    domains = with_cuts_of(examples.guidance.start, budgeted_domains(examples))
     is_small = n_real < _SMOOTHED_ROWS.stop
-    search = ListSearch(examples, domains, options, stages, workers)
+    search = ListSearch(examples, domains, options, workers)
     search.run(4 if is_small else 0, lambda done: progress(done / 5 if is_small else done))
     if not search.beats_chance():
         return [DraftRule(int(examples.class_totals().argmax()), [])]
-    if stages.smoothing and n_real in _SMOOTHED_ROWS and not (n_blurred or options.min_rows):
+    if n_real in _SMOOTHED_ROWS and not (n_blurred or options.min_rows):
         forest = _teacher(examples, search, options, workers, lambda _: progress(0.2))
         if forest is not None:
             examples = smoothed(examples, forest, options.seed, workers)
@@ -39,7 +36,6 @@ def learn_hider(
                 examples,
                 domains,
                 options,
-                stages,
                 workers,
                 price_scale=_SMOOTHED_PRICE,
                 unseen_error=(1 - EXTRA_WEIGHT) * forest.unseen_error,

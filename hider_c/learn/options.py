@@ -19,7 +19,7 @@ ClassWeight = Literal["balanced"] | dict[Label, float] | None
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 _LIMITS = ("start", "high", "low", "min_rows", "no_negation")
-_OF_DEFAULT_PRESET = (*_LIMITS, "effort", "simplicity")
+_OF_DEFAULT_PRESET = (*_LIMITS, "pairs", "effort", "simplicity")
 _OF_PAPER_PRESET = (
     "population",
     "generations",
@@ -57,6 +57,7 @@ class Options(Record, frozen=True):
     low: tuple[str, ...] = ()
     min_rows: Annotated[int, Meta(ge=1, le=10**12)] | None = None
     no_negation: bool = False
+    pairs: Literal["auto", "none"] = "auto"
     effort: Annotated[float, Meta(gt=0, le=1000)] = 1.0
     simplicity: Annotated[float, Meta(gt=0, le=1e6)] = 1.0
 

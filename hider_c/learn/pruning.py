@@ -28,7 +28,7 @@ def counted(rules: RuleList, table: Table, workers: Workers) -> RuleList:
 
 
 def pruned(rules: RuleList, table: Table, options: Options, workers: Workers) -> RuleList:
-    """Drop one rule at a time, since its rows go on to later rules. Return the list with its counts."""
+    """Return the list with its counts. Thin rules go one at a time, as their rows go on to later ones."""
     episodes = _episodes(table) if table.schema.clock is not None and table.times is not None else None
     while True:
         answers = _answers(rules, table, workers)
@@ -50,6 +50,8 @@ def pruned(rules: RuleList, table: Table, options: Options, workers: Workers) ->
             return rules.with_counts(_listed(counts))
         kept = list(rules.rules)
         gone = kept.pop(dropped[0])
+        for index in reversed([index for index in dropped[1:] if is_weak[index]]):
+            del kept[index - 1]
         if dropped[0] == len(kept) - 1 and is_thin[-1] and counts[-2].sum() >= counts[-1].sum():
             kept[-1] = structs.replace(kept[-1], label=gone.label)
         schema = structs.replace(rules.schema, signals=inputs_of(tuple(kept), rules.schema).signals)
@@ -57,7 +59,7 @@ def pruned(rules: RuleList, table: Table, options: Options, workers: Workers) ->
 
 
 def _answers(rules: RuleList, table: Table, workers: Workers) -> NDArray[np.int32]:
-    if rules.inputs.signals:
+    if rules.inputs.needs_times:
         return rules.guess_rules(table)
     arrays, answers = [table[name] for name in rules.inputs.positions], np.empty(table.n_rows, dtype=np.int32)
 

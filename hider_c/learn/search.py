@@ -1,7 +1,6 @@
 """The default preset's search for a whole list. It minimises errors plus the price of the rules."""
 
 import math
-import random
 from typing import NamedTuple
 
 import numpy as np
@@ -17,14 +16,15 @@ from hider_c.learn.examples import Examples
 from hider_c.learn.index import Domains, build_index
 from hider_c.learn.options import Options
 from hider_c.learn.pricing import BitPrices, bits_per_test
+from hider_c.learn.shuffling import shares
 from hider_c.learn.workers import Workers
 
 # Prices start high and fall in steps, so that the broad rules are in place before the narrow ones come.
-_MARKUPS = (4.0, 3.0, 2.2, 1.6, 1.25)
+_MARKUPS = (4.0, 2.5, 1.5)
 # The error rate that prices assume before there is a list to measure.
 _FIRST_ERROR = 0.07
 # A step ends when a round gains less than this share of the cost.
-_SETTLED, _FINALLY_SETTLED = 0.03, 0.005
+_SETTLED, _FINALLY_SETTLED = 0.02, 0.003
 _MAX_ROUNDS = 40
 _FEWEST_NEW_RULES = 8
 _SHORT_LIST = 48
@@ -38,14 +38,6 @@ _CELLS_PER_CALL = 5_000_000
 _PAID_SHARE = 0.3
 _MOVE_BITS = 4
 _NO_REFITS = -1.0
-
-
-class Stages(NamedTuple):
-    """The stages of the default preset. The ablation in the benchmarks turns them off one at a time."""
-
-    evolution: bool = True
-    refinement: bool = True
-    smoothing: bool = True
 
 
 class _Genomes(NamedTuple):
@@ -64,7 +56,6 @@ class ListSearch:
         examples: Examples,
         domains: Domains,
         options: Options,
-        stages: Stages,
         workers: Workers,
         *,
         price_scale: float = 1.0,
@@ -72,14 +63,13 @@ class ListSearch:
     ) -> None:
         self.ees, guidance = build_index(examples, domains, workers), examples.guidance
         self._coding = Natural(self.ees)
-        self._pricing = Pricing(self._coding, bits_per_test(domains, guidance.extra_bits))
+        self._pricing = Pricing(self._coding, bits_per_test(domains, guidance.extra_bits), guidance.paired)
         self._list = Refiner(self._pricing, options.seed)
-        self._finders = [Finder(self._pricing, 4 if stages.evolution else 0) for _ in range(workers.count)]
-        self._options, self._stages, self._workers = options, stages, workers
+        self._finders = [Finder(self._pricing) for _ in range(workers.count)]
+        self._options, self._workers, self._n_draws = options, workers, 0
         self._price_scale, self._unseen_error = price_scale, unseen_error
         self._bit_prices = BitPrices(examples.class_totals(), guidance.row_worth)
         self.total_weight = float(examples.weights.sum() * self.ees.unit)
-        self._random = random.Random(options.seed)
         self._progress: Progress = lambda _: None
         self._is_ample = examples.weights.sum() >= _AMPLE_ROWS and not unseen_error
         self._done = 0.0
@@ -109,16 +99,13 @@ class ListSearch:
     def run(self, n_kicks: int, progress: Progress) -> None:
         """Cover the rows, refine the list as prices fall, and then try to kick it out of its rut."""
         self._progress, effort = progress, self._options.effort
-        self._reprice(_MARKUPS[0] if self._stages.refinement else 1, _FIRST_ERROR)
+        self._reprice(_MARKUPS[0], _FIRST_ERROR)
         while not len(self._paid) and self._round(_NO_REFITS, greed=0.3, appends=True) > 0:
             pass
-        if not self._stages.refinement:
-            return
         for step, markup in enumerate(_MARKUPS):
-            self._done = 0.1 * (1 + step)
+            self._done = 0.15 * (1 + step)
             self._settle(markup, _SETTLED / effort, patience=1)
-            if step % 2 == 0:
-                self._sharpen_cuts()
+            self._sharpen_cuts()
         self._done = 0.6
         self._settle(1, _FINALLY_SETTLED / effort, patience=2 + math.log2(max(1, effort)))
         if self._list.n_comparisons <= _SHORT_LIST // 2:
@@ -186,7 +173,7 @@ class ListSearch:
         # Prices follow the list, so adding a rule and deleting it again can each look like a gain.
         for _ in range(round(_MAX_ROUNDS * max(1, self._options.effort))):
             self._reprice(markup)
-            n_idle = n_idle + 1 if self._round(0.1) <= least_gain * self._cost() else 0
+            n_idle = n_idle + 1 if self._round(0) <= least_gain * self._cost() else 0
             if n_idle >= patience:
                 break
 
@@ -214,13 +201,15 @@ class ListSearch:
                 self._list.load(*best)
 
     def _kick(self, kick: int, genomes: _Genomes) -> None:
-        rules, default = genomes
+        (rules, default), self._n_draws = genomes, self._n_draws + 1
+        draws = shares(2 + len(rules) // 8, 997 * self._options.seed + self._n_draws).astype(np.float64)
+        drawn = (draws[1:] * len(rules)).astype(np.intp)
         # The limits are lifted for a while, so that a better rule can get in before a worse one goes.
-        self._charge(self._surcharge * self._random.uniform(0.4, 1))
+        self._charge(self._surcharge * (0.4 + 0.6 * draws[0]))
         self._list.max_rules = self._list.max_comparisons = -1
         if kick % 4 == 0 and len(rules) and self._pricing.barred < 0:
             # Describe the other side of a border: a class loses its rules and becomes the default.
-            default = int(self._random.choice(rules[:, -1].tolist()))
+            default = int(rules[drawn[0], -1])
             self._list.keeps_default = True
             self._list.load(rules[rules[:, -1] != default], default)
             self._round(_NO_REFITS, greed=0.2)
@@ -229,8 +218,7 @@ class ListSearch:
         elif kick % 4 == 2 or not len(rules):
             self._round(_NO_REFITS, n_new=2, forced=True)
         else:
-            removed = self._random.choices(range(len(rules)), k=1 + len(rules) // 8)
-            self._list.load(np.delete(rules, removed, axis=0), default)
+            self._list.load(np.delete(rules, drawn, axis=0), default)
             self._round(0, n_new=0)
 
     def _squeeze(self) -> None:
@@ -278,10 +266,7 @@ class ListSearch:
     ) -> float:
         """Propose changes on all threads, apply those that pay, and return the gain."""
         if n_new is None:
-            # Among many attributes, several explain the same rows. With few tries, the seed would choose
-            # which.
-            n_tries = min(self.ees.n_attributes // 3, 3 * _FEWEST_NEW_RULES) * (self._done < 0.65)
-            n_new = max(_FEWEST_NEW_RULES, n_tries, self.ees.n_classes, 2 * self._list.n_rules // 5)
+            n_new = max(_FEWEST_NEW_RULES, self.ees.n_classes, 2 * self._list.n_rules // 5)
         n_planned = self._list.plan(n_new, refit_share, appends)
         cells_each = 2000 + 4 * self.ees.n_words * self.ees.n_attributes
 

@@ -10,6 +10,12 @@ def shuffle(n_rows: int, seed: int = 0) -> Indexes:
     return np.argsort(hashes(n_rows, seed))
 
 
+def shares(count: int, seed: int) -> NDArray[np.float32]:
+    """Draw evenly from 0 up to 1. Each hash gives two."""
+    halves = hashes((count + 1) // 2, seed).astype("<u8", copy=False).view("<u4")[:count]
+    return (halves >> 8).astype(np.float32) * np.float32(2**-24)
+
+
 def hashes(count: int, seed: int) -> NDArray[np.uint64]:
     """SplitMix64."""
     state: NDArray[np.uint64] = np.arange(1, count + 1, dtype=np.uint64) + np.uint64(

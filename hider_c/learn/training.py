@@ -11,6 +11,7 @@ from hider_c.learn.inputs import Survey, survey
 from hider_c.learn.knowledge import beneath, earlier_rules, pinned_list, with_earlier_ranges
 from hider_c.learn.logs import prepare_log
 from hider_c.learn.options import Options
+from hider_c.learn.pairs import with_pairs
 from hider_c.learn.pruning import counted, pruned
 from hider_c.learn.workers import Workers
 from hider_c.model.rule_list import RuleList
@@ -65,6 +66,8 @@ def _learnt(
         prepared = prepare_log(found, options, workers, signals)
     else:
         prepared = prepare(found, options, workers)
+    if options.is_default_preset and options.pairs == "auto":
+        prepared = with_pairs(prepared)
     rules = _named(_learn(guided(prepared, options, start), options, workers, progress), prepared)
     # The search sorts a rule's tests, and has no side for missing values where there are none.
     if start:

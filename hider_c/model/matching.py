@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from hider_c._core.match import Matcher
 from hider_c.model.rules import Rule
-from hider_c.signals.values import good_readings
-from hider_c.table.columns import narrowed
+from hider_c.signals.definition import source_of
 from hider_c.table.schema import CategoricalColumn, NumericColumn, Schema
 
 Arrays = Sequence[NDArray[Any]]
@@ -27,7 +26,7 @@ class Matches(NamedTuple):
 
 
 class Matching:
-    """Walks a list over the arrays of its inputs, followed by those of its signals.
+    """Walks a list over the arrays of its inputs, followed by those of its signals in time.
 
     The first walk takes each reading that is not usual as failed. That settles nearly every row. The rest
     are walked again with all good readings, and that answer stands unless it is the normal class.
@@ -47,49 +46,16 @@ class Matching:
         usual = list(arrays)
         for index, is_frozen in frozen.items():
             usual[index] = np.where(is_frozen, np.float32(np.nan), arrays[index])
-        is_doubtful = {name: ~self._is_usual(name, usual) for name in self._inputs.sources}
-        for index, signal in enumerate(self._inputs.signals, start=len(self._inputs.columns)):
-            usual[index] = np.where(
-                np.any([is_doubtful[name] for name in signal.inputs], axis=0),
-                np.float32(np.nan),
-                arrays[index],
-            )
         rule, failed = self._usual.decide(usual, n_rows)
         if not len(rows := np.flatnonzero(failed >= 0)):
             return Matches(rule, failed)
         some = [array[rows] for array in arrays]
         other_rule, other_failed = self._good.decide(some, len(rows))
-        if self._inputs.signals:
-            self._blame(failed, is_doubtful)
-            positions = self._inputs.positions
-            self._blame(
-                other_failed,
-                {
-                    name: np.isnan(good_readings(self._inputs.column(name), some[positions[name]]))
-                    for name in is_doubtful
-                },
-            )
         stands = (other_failed >= 0) | ~self._is_normal[other_rule]
         rule[rows[stands]], failed[rows[stands]] = other_rule[stands], other_failed[stands]
         if guess:
             rule[rows] = self.guess(some, len(rows))
         return Matches(rule, failed)
-
-    def _is_usual(self, name: str, arrays: Arrays) -> NDArray[np.bool_]:
-        column, values = self._inputs.column(name), narrowed(arrays[self._inputs.positions[name]])
-        assert isinstance(column, NumericColumn)
-        low, high = np.array(column.usual_range, dtype=np.float32)
-        is_usual: NDArray[np.bool_] = column.is_good(values) & (values >= low) & (values <= high)
-        return is_usual
-
-    def _blame(self, failed: NDArray[np.int32], has_failed: Mapping[str, NDArray[np.bool_]]) -> None:
-        """In place of a failed signal, name the input that failed it."""
-        positions = self._inputs.positions
-        for index, signal in enumerate(self._inputs.signals, start=len(positions)):
-            rows = np.flatnonzero(failed == index)
-            failed[rows] = np.where(
-                has_failed[signal.input][rows], positions[signal.input], positions[signal.inputs[-1]]
-            )
 
     @cached_property
     def _usual(self) -> Matcher:
@@ -131,4 +97,10 @@ class Matching:
             ]
             for rule in self._rules
         ]
-        return Matcher([*accepted, *[(-np.inf, np.inf, ())] * len(inputs.signals)], tests)
+        signals = []
+        for signal in inputs.signals:
+            names, source = (signal.input, signal.inputs[-1]), source_of(signal)
+            ends = [end for name in names for end in getattr(inputs.column(name), "good_range", ())]
+            arithmetic = () if signal.span else (source.shift, source.other_shift, source.multiplier, *ends)
+            signals.append((*map(positions.get, names), *arithmetic))
+        return Matcher(accepted, tests, signals)

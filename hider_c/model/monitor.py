@@ -55,7 +55,7 @@ class Monitor:
                 still = self.tracker.stillness(column.name, good_readings(column, arrays[index]), ticks)
                 frozen[index] = still > column.max_still
         matches = self._rules.matching.decide(
-            [*arrays, *self.signals(arrays, ticks)], n_rows, frozen, guess=self._guess
+            [*arrays, *self.signals(arrays, ticks, in_time=True)], n_rows, frozen, guess=self._guess
         )
         if self._filter is None or not n_rows:
             return matches
@@ -70,7 +70,7 @@ class Monitor:
         )
         return Matches(np.where(is_decided, held, matches.rule), matches.failed_input)
 
-    def signals(self, arrays: Arrays, ticks: Ticks | None) -> list[Values]:
+    def signals(self, arrays: Arrays, ticks: Ticks | None, *, in_time: bool = False) -> list[Values]:
         inputs = self._rules.inputs
         if ticks is None and inputs.needs_times:
             raise InputError(
@@ -83,7 +83,11 @@ class Monitor:
         def readings(name: str) -> Values:
             return good_readings(inputs.column(name), arrays[inputs.positions[name]])
 
-        return list(self.tracker.values(inputs.signals, readings, ticks))
+        return list(
+            self.tracker.values(
+                [each for each in inputs.signals if each.span or not in_time], readings, ticks
+            )
+        )
 
 
 def new_filter_state() -> NDArray[np.int32]:

@@ -107,7 +107,7 @@ class RuleList:
 
     def guess_rules(self, X: object) -> NDArray[np.int32]:
         """Give the index of the rule that ``predict`` uses for each row."""
-        if self.inputs.signals:
+        if self.inputs.needs_times:
             monitor, log = Monitor(self, None, guess=True), self._as_log(X, guess=True)
             return (
                 monitor.step(*select_inputs(X, self.schema, self.inputs), None)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from hider_c._core.thresholds import round_between
-from hider_c.learn.covering import cover, domains_of
-from hider_c.learn.cuts import usd_domains
+from hider_c.learn.covering import cover
+from hider_c.learn.cuts import domains_of, usd_domains
 from hider_c.learn.draft import Draft, DraftRule, Progress, Test
 from hider_c.learn.examples import Examples
 from hider_c.learn.index import build_index

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hider_c._core.natural import Natural
-from hider_c.learn.covering import domains_of
+from hider_c.learn.cuts import domains_of
 from hider_c.learn.draft import Draft, DraftRule, Progress
 from hider_c.learn.examples import Examples
 from hider_c.learn.index import build_index

@@ -16,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
+from hider_c.learn.shuffling import shuffle
 from hider_c.table.schema import CategoricalColumn
 from hider_c.table.table import Indexes, Table
 
@@ -55,7 +56,7 @@ def svm(training: Table, test: Table, seed: int, n_jobs: int | None) -> Indexes:
 
 def _by_distance(classifier: Any, training: Table, test: Table, most_rows: int) -> Indexes:
     if training.n_rows > most_rows:
-        training = training.take(np.random.default_rng(0).choice(training.n_rows, most_rows, replace=False))
+        training = training.take(shuffle(training.n_rows)[:most_rows])
     y = training.known_labels()
     if (y == y[0]).all():
         return np.full(test.n_rows, y[0])

@@ -66,11 +66,8 @@ def good_readings(column: Column, values: NDArray[Any]) -> Values:
 
 def whole_readings(source: Source, readings: Readings) -> NDArray[np.int32]:
     whole = kernels.to_whole(readings(source.input), source.shift)
-    if source.other is None:
-        return whole
-    other = kernels.to_whole(readings(source.other), source.other_shift).astype(np.int64)
-    part = abs(other * source.multiplier) >> 30
-    difference = whole - np.where((other < 0) != (source.multiplier < 0), -part, part)
-    return np.where((whole == kernels.NONE) | (other == kernels.NONE), kernels.NONE, difference).astype(
-        np.int32
-    )
+    if source.other is not None:
+        kernels.subtract(
+            whole, kernels.to_whole(readings(source.other), source.other_shift), source.multiplier
+        )
+    return whole

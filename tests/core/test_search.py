@@ -35,7 +35,7 @@ def test_climbing_ends_where_no_single_change_helps(seed, n_rows):
     is_right = examples.labels == 0
     start = random_genome(coding, seed)
     start[-1] = 1
-    profit, genome = Finder(pricing, 0).climbed(start, coding.ees.pack(is_right))
+    profit, genome = Finder(pricing).climbed(start, coding.ees.pack(is_right))
     worth = examples.weights * ((examples.labels == 1).astype(int) - is_right)
 
     def scanned_profit(tests):
@@ -56,7 +56,7 @@ def test_climbing_ends_where_no_single_change_helps(seed, n_rows):
 @pytest.mark.parametrize("seed", range(6))
 def test_each_round_gains_what_it_reports(seed):
     examples, _, coding, pricing = priced(seed)
-    refiner, finder, unit = Refiner(pricing, seed), Finder(pricing, 3), coding.ees.unit
+    refiner, finder, unit = Refiner(pricing, seed), Finder(pricing), coding.ees.unit
     refiner.keeps_default = True
     refiner.load(np.array([random_genome(coding, each) for each in range(5)]), 0)
     for _ in range(8):

@@ -31,6 +31,7 @@ _ANY_LEARNER = {
 }
 _DEFAULT_PRESET = {
     "signals": "With none, rules on a log read no average, change, swing or jitter but your own.",
+    "pairs": 'With none, rules read no two inputs at once, as in "Outlet - 0.8*Inlet", but your own.',
     "effort": "How long to search, as a multiple of the usual.",
     "simplicity": "The price of a condition: larger gives a shorter list. Unless it is given, it is "
     "1 for independent rows, and more where rows are like their neighbours.",

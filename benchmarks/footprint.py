@@ -132,13 +132,17 @@ def failing_targets(rules, plan, vectors, test, folder):
     return failing
 
 
-def measure(frame, fold, folder):
+def measure(frame, fold, folder, pairs="auto"):
     """Return the cells that describe both models, then each cost for table, chain, emlearn and m2cgen."""
     y = frame.pop("class").to_numpy(dtype=str)
     train, test = list(StratifiedKFold(10, shuffle=True, random_state=0).split(frame, y))[fold]
 
     def fitted(max_conditions=None):
-        rules = HiderClassifier(max_conditions=max_conditions).fit(frame.iloc[train], y[train]).rules_
+        rules = (
+            HiderClassifier(max_conditions=max_conditions, pairs=pairs)
+            .fit(frame.iloc[train], y[train])
+            .rules_
+        )
         return rules, np.mean(rules.predict(frame.iloc[test]) == y[test])
 
     rules, accuracy = fitted()
@@ -203,6 +207,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--group", default="plant")
     parser.add_argument("--fold", type=int, default=0, choices=range(10))
+    parser.add_argument("--pairs", default="auto", choices=("auto", "none"))
     arguments = parser.parse_args()
     np.seterr(all="warn", under="ignore")  # Importing emlearn turns these into errors.
     warnings.filterwarnings("ignore", "No rule gives")
@@ -214,7 +219,7 @@ def main():
     for name in (name for name, entry in index.items() if entry["group"] == arguments.group):
         with TemporaryDirectory() as scratch:
             frame = pd.read_csv(arguments.folder / f"{name}.csv.gz")
-            cells, figures = measure(frame, arguments.fold, Path(scratch))
+            cells, figures = measure(frame, arguments.fold, Path(scratch), arguments.pairs)
         ratios.append([np.divide(four[:2], min(filter(None, four[2:]))) for four in figures])
         cells += [" / ".join(f"{each:,}" if each else "too large" for each in four) for four in figures]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)

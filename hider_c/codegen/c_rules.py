@@ -71,12 +71,18 @@ class _Writer:
 
         def rows(test: Test) -> Iterator[_Row]:
             for kind, threshold in (at_least, test.at_least), (below, test.below):
-                if threshold is not None:
+                if threshold is not None and plan.signals:
+                    signal = test.input.signal
+                    key = (
+                        f"0x{2**31 + whole_threshold(threshold, signal):08X}U" if signal else _key(threshold)
+                    )
+                    yield _Row(test, kind, key, _bound_note(test, threshold, is_below=kind == below))
+                elif threshold is not None:
                     yield _Row(test, kind, _number(threshold), _note(test))
             if test.members:
                 code = (" && " if test.negated else " || ").join(self._category_terms(test))
                 kind = set_kinds.setdefault(code, f"{prefix}_SET{len(set_kinds) + 1}")
-                yield _Row(test, kind, "0.0f", _set_note(test))
+                yield _Row(test, kind, "0U" if plan.signals else "0.0f", _set_note(test))
 
         table = [(each, [row for test in each.tests for row in rows(test)]) for each in plan.branches[:-1]]
         used = Counter(row.kind for _, its_rows in table for row in its_rows)
@@ -110,7 +116,7 @@ class _Writer:
         name, key = self.plan.name, f"&x[{test.input.constant.identifier}]"
         for helper, threshold in ("at_least", test.at_least), ("below", test.below):
             if threshold is not None and (signal := test.input.signal):
-                note = f"{test.input.comment} {'<' if helper == 'below' else '>='} {number_text(threshold)}"
+                note = _bound_note(test, threshold, is_below=helper == "below")
                 yield f"{name}_signal_{helper}({key}, {whole_threshold(threshold, signal)}L)", note
             elif threshold is not None:
                 yield f"{name}_{helper}({key}, {_number(threshold)})", _note(test)
@@ -169,6 +175,10 @@ def _key(value: float) -> str:
 def _note(test: Test) -> str:
     """Give the input's own name and unit, unless its identifier already says all of that."""
     return "" if test.input.comment.lower() == f'"{test.input.member}"' else test.input.comment
+
+
+def _bound_note(test: Test, threshold: float, *, is_below: bool) -> str:
+    return f"{test.input.comment} {'<' if is_below else '>='} {number_text(threshold)}"
 
 
 def _set_note(test: Test) -> str:

@@ -26,7 +26,8 @@ _LEAST_CORRELATION, _MOST_PARTNERS = 0.7, 32
 _MOST_CONTESTS, _MOST_DISCRIMINANTS = 24, 24
 # Standardised readings are whole numbers of this step, so their sums of products are exact on any machine.
 _STEPS, _FARTHEST = 256, 6
-_ROUNDING = 0.01
+_ROUNDING = 0.006
+_N_SHARPENED, _ROWS_NEAR = 2, 100
 
 
 def with_pairs(prepared: Prepared) -> Prepared:
@@ -83,7 +84,10 @@ def _likely_pairs(examples: Examples, numbers: list[int]) -> list[tuple[int, int
     covariances = squares - means[:, :, None] * means[:, None, :] + np.eye(len(kept))
 
     found = []
-    for one, other, slope in (*_partners(covariances), *_discriminants(means, covariances, totals[classes])):
+    for one, other, slope in (
+        *_partners(covariances),
+        *_discriminants(parts, means, covariances, totals[classes]),
+    ):
         one, other = kept[one], kept[other]
         coefficient = slope * spreads[one] / spreads[other]
         if abs(coefficient) > 1:
@@ -106,7 +110,7 @@ def _partners(covariances: Floats) -> list[Slant]:
     ]
 
 
-def _discriminants(means: Floats, covariances: Floats, totals: Floats) -> list[Slant]:
+def _discriminants(parts: list[Floats], means: Floats, covariances: Floats, totals: Floats) -> list[Slant]:
     """A contest is between two classes. Those that no single input settles are tried on every two inputs."""
     first, second = np.triu_indices(len(means), 1)
     gaps, stakes = means[first] - means[second], np.sqrt(totals[first] * totals[second]) / 2
@@ -128,12 +132,29 @@ def _discriminants(means: Floats, covariances: Floats, totals: Floats) -> list[S
             gain = share * gains[one, other] * stakes[contest]
             if gain <= np.sqrt(stakes[contest]) / 2 or not weights[one, other]:
                 break
-            found.append((-gain, one, other, -weights[other, one] / weights[one, other]))
+            found.append((-gain, one, other, -weights[other, one] / weights[one, other], contest))
             gains[one, other] = 0
     best: dict[tuple[int, int], float] = {}
-    for _, one, other, slope in sorted(found):
+    for rank, (_, one, other, slope, contest) in enumerate(sorted(found)):
+        if rank < _N_SHARPENED:
+            slope = _sharpened(slope, *(parts[side[contest]][[one, other]] for side in (first, second)))
         best.setdefault((one, other), slope)
     return [(*pair, slope) for pair, slope in best.items()][: min(len(means.T) // 2, _MOST_DISCRIMINANTS)]
+
+
+def _sharpened(slope: float, ours: Floats, theirs: Floats) -> float:
+    """Turn the line to the middle of the slopes that part two classes best, if that halves its errors.
+
+    Fisher's slope is a few percent off, which on a sharp border would take more rules to patch.
+    """
+    rows, signs = np.hstack([ours, theirs]), np.repeat([1, -1], [ours.shape[1], theirs.shape[1]])
+    order = np.argsort(rows[0] - slope * rows[1], kind="stable")
+    border = int(abs(signs[order].cumsum() - signs.sum() / 2).argmax())
+    near = order[max(border - _ROWS_NEAR, 0) : border + _ROWS_NEAR]
+    slopes = slope * np.linspace(0.85, 1.15, 61)
+    orders = np.argsort(rows[0, near] - slopes[:, None] * rows[1, near], kind="stable")
+    errors = len(near) / 2 - abs(signs[near][orders].cumsum(axis=1) - signs[near].sum() / 2).max(axis=1)
+    return float(np.median(slopes[errors == errors.min()])) if 2 * errors.min() < errors[30] else slope
 
 
 def _overlap(squared_distances: Floats) -> Floats:

@@ -31,7 +31,9 @@ class BitPrices:
         self._row_worth = 1 if row_worth is None else row_worth
         self._n_rows, self._n_classes = float(class_totals.sum()), int(np.count_nonzero(class_totals))
         self._chance_error = 1 - float(class_totals.max()) / self._n_rows + 1e-12
+        # A missed row of a rare class is more of a surprise, and so its rules come cheaper.
         commonness = np.clip(class_totals * self._n_classes / self._n_rows, 1e-12, 1)
+        self._surprise = -np.log2(commonness) / 2
         self._least = _LEAST_SHARE_PER_BIT * self._n_rows * commonness
 
     def rows_per_bit(self, error: float, scale: float) -> NDArray[np.float64]:
@@ -48,5 +50,7 @@ class BitPrices:
         odds = (self._n_classes - 1) ** (1 + 0.65 * skill) * max(1 - error, 1e-3) / error
         # At even odds no rule could ever pay, so they count as no closer to even than chance can explain.
         bits = max(math.log2(odds), min(3, 12 / math.sqrt(self._n_rows)))
-        prices: NDArray[np.float64] = np.maximum(scale / bits, self._least) / self._row_worth
+        prices: NDArray[np.float64] = (
+            np.maximum(scale / (bits + self._surprise), self._least) / self._row_worth
+        )
         return prices

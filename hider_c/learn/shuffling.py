@@ -13,7 +13,8 @@ def shuffle(n_rows: int, seed: int = 0) -> Indexes:
 def shares(count: int, seed: int) -> NDArray[np.float32]:
     """Draw evenly from 0 up to 1. Each hash gives two."""
     halves = hashes((count + 1) // 2, seed).astype("<u8", copy=False).view("<u4")[:count]
-    return (halves >> 8).astype(np.float32) * np.float32(2**-24)
+    drawn: NDArray[np.float32] = (halves >> 8).astype(np.float32) * np.float32(2**-24)
+    return drawn
 
 
 def hashes(count: int, seed: int) -> NDArray[np.uint64]:

@@ -17,7 +17,7 @@ REMARKS = {
     "c": r"/\*.*?\*/",
     "python": r"#[^\n]*",
     "st": r"\(\*.*?\*\)|//[^\n]*",
-    "xml": r"\(\*.*?\*\)|<!--.*?-->",
+    "xml": r'\(\*.*?\*\)|<!--.*?-->|</?\w+(?: Number="\d+")?|<!\[CDATA\[|\]\]>|(?<=["\w/])>',
 }
 SWAPS = {"<": "<=", "<=": "<", ">": ">=", ">=": ">", "==": "!=", "!=": "==", "<>": "=", "+": "-", "-": "+"}
 SWAPS |= {"*": "+", "/": "*", "&&": "||", "||": "&&", "<<": ">>", ">>": "<<", "&": "|", "|": "&", "!": ""}
@@ -31,7 +31,7 @@ SPOTS = "|".join(
 
 
 def mutants(text, language):
-    """A controller's file ends with its self-test, whose vectors are thousands and alter no answer."""
+    """A controller's file may end with its self-test, whose vectors are thousands and alter no answer."""
     block = re.split(r"""(?im)(?:name=|^FUNCTION_BLOCK )"?m_selftest""", text)[0]
     for found in re.finditer(rf"(?s){REMARKS[language]}|(\d+|{SPOTS})", block):
         if word := found[1]:

@@ -134,3 +134,14 @@ def test_the_filter_moves_after_enough_samples_on_one_side(seed):
         signals.filter_alarms(answers, ticks, classes, is_normal, debounce, off_delay, state).tolist()
         == expected
     )
+
+
+@SEEDS
+def test_a_difference_is_cut_toward_zero(seed):
+    rng = np.random.default_rng(seed)
+    one, other = rng.integers(-signals.LIMIT, signals.LIMIT + 1, (2, 100)).astype(np.int32)
+    multiplier, found = int(rng.integers(-(2**30), 2**30)), one.copy()
+    found[0] = other[1] = signals.NONE
+    signals.subtract(found, other, multiplier)
+    pairs = zip(one.tolist()[2:], other.tolist()[2:], strict=True)
+    assert found.tolist() == [signals.NONE] * 2 + [a - int(Fraction(b * multiplier, 2**30)) for a, b in pairs]

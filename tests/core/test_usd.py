@@ -3,6 +3,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from hider_c._core.usd import choose_cuts, usd
 from hider_c.learn.cuts import midpoints, usd_gaps
 
 
@@ -81,3 +82,22 @@ def test_agrees_with_the_six_steps(most_repeats):
         labels = random.integers(0, random.integers(1, 5), size)
         repeats = random.integers(1, most_repeats + 1, size)
         assert cuts(values, labels, repeats) == six_steps(values, labels, repeats)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_budget_takes_the_strongest_cuts_the_borders_and_quantiles(seed):
+    rng, budget = np.random.default_rng(seed), 16
+    values = np.sort(rng.integers(0, 10 + 20 * seed, 200)).astype(np.float32)
+    labels = (np.arange(200) // 30 % 3 * (rng.random(200) < 0.9)).astype(np.int32)
+    sizes, is_cut = np.bincount(labels), np.zeros(201, dtype=np.uint8)
+    choose_cuts(np.r_[values, np.float32(np.nan)], np.r_[labels, np.int32(0)], sizes, budget, is_cut)
+    expected = gaps = np.flatnonzero(np.diff(values)) + 1
+    if len(gaps) > budget:
+        starts, goodness, majorities = usd(values, labels, np.ones(200, dtype=np.int32), 3)
+        shares = goodness / np.r_[sizes, np.inf][majorities]
+        strongest = starts[1:][np.argsort(-np.maximum(shares[1:], shares[:-1]), kind="stable")[: budget // 4]]
+        places, n_quantiles = gaps + np.arange(len(gaps)) * 200 / len(gaps), budget - len(strongest)
+        wanted = places[0] + (np.arange(n_quantiles) + 0.5) / n_quantiles * np.ptp(places)
+        borders = starts[1:][np.minimum(goodness[1:], goodness[:-1]) >= 5]
+        expected = np.unique([*strongest, *borders, *gaps[places.searchsorted(wanted)]])
+    assert np.flatnonzero(is_cut).tolist() == expected.tolist()

@@ -88,16 +88,17 @@ def train(
     if old is not None:
         settings = earlier.learning_settings(old) | settings
         if not isinstance(data, Table):
-            target, options = _labels_as_before(old, target, earlier.reading_settings(old) | options)
+            target, options = _labels_as_before(
+                old, target, earlier.reading_settings(old, has_files=not is_frame(data)) | options
+            )
     checked, budget = Options.of_flags(**settings), budget_of(false_alarms, debounce, off_delay, old)
     delays = chosen_filter(debounce, off_delay, (old and old.alarm_filter) or figures.USUAL_FILTER)
     if output is not None:
         check_output(output, rules, *_files(data, options))
     known = None if rules is None else rule_text(rules)
-    table = _training_table(data, target, options, progress)
-    if old is not None:
-        kept = ReadOptions.checked(**options).keep
-        table = earlier.as_before(table, old, kept, keeps_normal="normal" not in options)
+    table = _training_table(data, target, options, progress, old)
+    if old is not None and checked.class_weight is None:
+        checked = structs.replace(checked, class_weight=earlier.class_weight(old, table.schema))
     if known is not None:
         with named_errors(known.source):
             checked = structs.replace(checked, pinned=known_rules(known.text, table))
@@ -169,7 +170,7 @@ def evaluate(
     delays = chosen_filter(debounce, off_delay, rules.alarm_filter or figures.USUAL_FILTER)
     table = _later_table(data, target, rules, options)
     if table.labels is None:
-        return figures.evaluate_unlabelled(rules, table)
+        return figures.evaluate_unlabelled(rules, table, rules.filter_for(debounce, off_delay))
     return figures.evaluate(rules, table, delays)
 
 
@@ -294,13 +295,26 @@ def _table(
 
 
 def _training_table(
-    data: Any, target: str | None, options: dict[str, Any], progress: StageProgress | None
+    data: Any,
+    target: str | None,
+    options: dict[str, Any],
+    progress: StageProgress | None,
+    old: RuleList | None = None,
 ) -> Table:
     if not (_has_labels(target, options) or isinstance(data, Table)):
         raise InputError("say where the classes are, with one of --target, --events and --label-from.")
     if progress:
         progress("Reading", math.nan)
-    return _table(data, target, None, options)
+    if old is None:
+        return _table(data, target, None, options)
+    checked = ReadOptions.checked(**options)
+    if isinstance(data, Table):
+        table = _table(data, target, None, options | {"keep": None})
+    else:
+        (table,) = Reader(
+            data, target, None, earlier.typed_as_before(old, checked), optional=old.schema.positions
+        ).tables()
+    return earlier.as_before(table, old, checked.keep, keeps_normal=checked.normal is None)
 
 
 def _later_table(data: Any, target: str | None, rules: RuleList, options: dict[str, Any]) -> Table:
@@ -309,7 +323,12 @@ def _later_table(data: Any, target: str | None, rules: RuleList, options: dict[s
         return _table(data, target, rules, options)
     try:
         target, labelled = _labels_as_before(rules, target, options)
-        return _table(data, target, rules, labelled)
+        table = _table(data, target, rules, labelled)
+        if labelled.get("label_from") and set(map(str, table.schema.classes)).isdisjoint(
+            map(str, rules.schema.classes)
+        ):
+            raise NoLabelsError(f"no {labelled['label_from']} is named after one of the model's classes.")
+        return table
     except NoLabelsError as error:
         table = _table(data, None, rules, options)
         return replace(

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from hider_c.model.monitor import Monitor
 from hider_c.model.rule_list import RuleList
+from hider_c.model.rules import AlarmFilter
 from hider_c.table.schema import Label, category_text
 from hider_c.table.table import Indexes, Table
 
@@ -44,9 +45,11 @@ def answer(rules: RuleList, table: Table, classes: tuple[str, ...] | None = None
     return Answers(classes, truth, guess, failed_input < 0)
 
 
-def decide(rules: RuleList, table: Table, classes: Sequence[str]) -> Indexes:
+def decide(
+    rules: RuleList, table: Table, classes: Sequence[str], delays: AlarmFilter | None = None
+) -> Indexes:
     """Give each row's index into ``classes``, or ``UNDECIDED``."""
-    rule, failed_input = rules.match(table)
+    rule, failed_input = Monitor(rules, None if table.times is None else delays, guess=False).match(table)
     return np.where((failed_input < 0) & (rule >= 0), _rule_classes(rules, classes)[rule], UNDECIDED)
 
 

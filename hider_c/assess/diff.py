@@ -164,7 +164,10 @@ def _field_changes(old: dict[str, object], new: dict[str, object]) -> list[str]:
 def row_changes(old: RuleList, old_table: Table, new: RuleList, new_table: Table) -> RowChanges:
     """Compare decisions on the same rows, which each model has read with its own schema."""
     classes = class_names(old.schema.classes, new.schema.classes)
-    before, after = decide(old, old_table, classes), decide(new, new_table, classes)
+    before, after = (
+        decide(old, old_table, classes, old.alarm_filter),
+        decide(new, new_table, classes, new.alarm_filter),
+    )
     rows = np.flatnonzero(before != after)
     # UNDECIDED is -1, so it picks the last name.
     return RowChanges((*classes, None), rows, before[rows], after[rows])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 
 from hider_c.assess import text
@@ -13,7 +14,7 @@ from hider_c.learn.memory import Floats, run_starts
 from hider_c.model.monitor import Monitor
 from hider_c.model.rule_list import RuleList
 from hider_c.table.frames import select_inputs
-from hider_c.table.schema import Column, NumericColumn, Range, as_float32, number_text
+from hider_c.table.schema import NumericColumn, Range, as_float32, number_text
 from hider_c.table.table import Table, Values
 from hider_c.table.timeline import timeline_of
 
@@ -27,12 +28,12 @@ _ODDS_FACTOR, _LEAST_EVIDENCE = 3, 8
 class InputDrift:
     """From ``since``, a time or a row, the ``share`` of the readings lay outside ``training_range``.
 
-    A category has no range, and strays when it is unknown. ``until`` is None if the drift lasts to the end.
+    ``until`` is None if the drift lasts to the end.
     """
 
     name: str
-    training_range: Range | None
-    farthest: float | None
+    training_range: Range
+    farthest: float
     share: float
     since: str
     until: str | None
@@ -71,9 +72,9 @@ class Drift:
             [
                 printable(drift.name),
                 drift.since + (f" to {drift.until}" if drift.until else ""),
-                text.range_text(drift.training_range) if drift.training_range else "its categories",
+                text.range_text(drift.training_range),
                 text.percent(drift.share),
-                "-" if drift.farthest is None else number_text(drift.farthest),
+                number_text(drift.farthest),
             ]
             for drift in self.inputs
         ]
@@ -125,9 +126,9 @@ def drift_of(rules: RuleList, table: Table) -> Drift:
     for column, values in zip(
         rules.inputs.columns, select_inputs(table, rules.schema, rules.inputs)[0], strict=True
     ):
-        if found := _stray_stretch(column, values[order]):
+        if isinstance(column, NumericColumn) and (found := _stray_stretch(column, values[order])):
             first, last, share, farthest = found
-            ends = getattr(column, "training_range", None)
+            ends = column.training_range or column.good_range
             inputs.append(InputDrift(column.name, ends, farthest, share, place(first), last and place(last)))
     if rules.is_edited:
         return Drift(tuple(inputs), None)
@@ -144,13 +145,14 @@ def drift_of(rules: RuleList, table: Table) -> Drift:
     return Drift(tuple(inputs), tuple(changed))
 
 
-def _stray_stretch(column: Column, values: Values) -> tuple[int, Any, float, float | None] | None:
+def _stray_stretch(column: NumericColumn, values: Values) -> tuple[int, Any, float, float] | None:
     """Find the stretch with the most strays to spare, by Page's cumulative sum."""
-    excess, is_judged = np.isnan(values).astype(np.float32), np.ones(len(values), dtype=bool)
-    if isinstance(column, NumericColumn):
-        low, high = np.array(column.training_range or column.good_range, dtype=np.float32)
-        is_judged = column.is_good(values)
-        excess = np.where(is_judged, np.maximum(low / 2 - values / 2, values / 2 - high / 2), 0)
+    low, high = np.array(column.training_range or column.good_range, dtype=np.float32)
+    # A model of version 1 has what it saw in training as its valid range.
+    is_judged = (column if column.training_range else structs.replace(column, valid_range=None)).is_good(
+        values
+    )
+    excess = np.where(is_judged, np.maximum(low / 2 - values / 2, values / 2 - high / 2), 0)
     is_stray = excess > 0
     sums = np.r_[0, np.cumsum(is_stray - _STRAY_SHARE * is_judged)]
     gains = sums - np.minimum.accumulate(sums)
@@ -166,7 +168,7 @@ def _stray_stretch(column: Column, values: Values) -> tuple[int, Any, float, flo
         first,
         end - 1 if has_ended else None,
         share,
-        farthest if isinstance(column, NumericColumn) else None,
+        farthest,
     )
 
 

@@ -111,9 +111,9 @@ def evaluate(rules: RuleList, table: Table, delays: AlarmFilter | None = None) -
     )
 
 
-def evaluate_unlabelled(rules: RuleList, table: Table) -> Unlabelled:
+def evaluate_unlabelled(rules: RuleList, table: Table, delays: AlarmFilter | None) -> Unlabelled:
     classes = class_names(rules.schema.classes)
-    shares = np.bincount(decide(rules, table, classes) + 1, minlength=len(classes) + 1) / table.n_rows
+    shares = np.bincount(decide(rules, table, classes, delays) + 1, minlength=len(classes) + 1) / table.n_rows
     answers = dict(zip(classes, shares[1:].tolist(), strict=True))
     return Unlabelled(
         table.n_rows,

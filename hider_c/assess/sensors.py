@@ -6,6 +6,7 @@ import numpy as np
 
 from hider_c.assess.answers import UNDECIDED, class_names, decide
 from hider_c.assess.figures import share
+from hider_c.model.monitor import Monitor
 from hider_c.model.rule_list import RuleList
 from hider_c.table.table import Table
 
@@ -38,12 +39,12 @@ def dead_sensors(rules: RuleList, table: Table, normal: int) -> list[DeadSensor]
     in_alarm = decided & (before != normal)
     effects = []
     for column in rules.inputs.columns:
-        blanked = _blanked(table, column.name)
-        guess = rules.rule_classes[rules.guess_rules(blanked)]
+        rule, failed_input = Monitor(rules, None, guess=True).match(_blanked(table, column.name))
+        guess = rules.rule_classes[rule]
         effects.append(
             DeadSensor(
                 column.name,
-                share(np.sum(decided & (decide(rules, blanked, classes) == UNDECIDED)), decided.sum()),
+                share(np.sum(decided & (failed_input >= 0)), decided.sum()),
                 share(np.sum(decided & (guess != before)), decided.sum()),
                 share(np.sum(in_alarm & (guess == normal)), in_alarm.sum()),
             )

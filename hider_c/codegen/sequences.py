@@ -62,20 +62,20 @@ def signal_edges(rules: RuleList, edges: Table) -> Calls:
 
     runs = ends + offsets
     reached = outcomes(runs)
-    kept = [runs[np.unique(reached, return_index=True)[1]]]
+    pairs = []
     for position, factor in ((position, factor) for position in sources for factor in (0, 16)):
         step = np.zeros_like(offsets)
         step[:, :, position] = (factor - 1) * offsets[:, :, position]
         other = outcomes(runs + step)
         tries = np.flatnonzero((other != reached) & (reached % (len(inputs.columns) + 1) == 0))
         tries = tries[np.unique(reached[tries], return_index=True)[1]]
-        near, far = runs[tries], runs[tries] + step[tries]
-        for _ in range(_N_HALVINGS if len(tries) else 0):
-            middle = (near + far) / 2
-            is_same = (outcomes(middle) == reached[tries])[:, None, None]
-            near, far = np.where(is_same, middle, near), np.where(is_same, far, middle)
-        kept += [near, far]
-    return _joined(rules, np.concatenate(kept))
+        pairs.append((runs[tries], runs[tries] + step[tries], reached[tries]))
+    near, far, wanted = map(np.concatenate, zip(*pairs, strict=True))
+    for _ in range(_N_HALVINGS if len(near) else 0):
+        middle = (near + far) / 2
+        is_same = (outcomes(middle) == wanted)[:, None, None]
+        near, far = np.where(is_same, middle, near), np.where(is_same, far, middle)
+    return _joined(rules, np.concatenate([runs[np.unique(reached, return_index=True)[1]], near, far]))
 
 
 def step_calls(rules: RuleList, edges: Calls, delays: AlarmFilter | None) -> Calls:

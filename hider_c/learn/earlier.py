@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 from typing import Any
 
 from msgspec import structs
 
-from hider_c.errors import listed, quoted
+from hider_c.errors import InputError, listed, quoted
+from hider_c.learn.options import ClassWeight
 from hider_c.model.rule_list import RuleList
+from hider_c.readers.options import ReadOptions
+from hider_c.table.encoder import category_key, spelling
 from hider_c.table.names import Names
-from hider_c.table.schema import category_text
+from hider_c.table.schema import CategoricalColumn, Schema, category_text
 from hider_c.table.table import Table
+from hider_c.table.words import is_failure
 
 _LIMITS = (
     "max_rules",
@@ -27,18 +32,44 @@ _LIMITS = (
 
 def learning_settings(earlier: RuleList) -> dict[str, Any]:
     """Give the limits, weights and pinned rules, so that none is lost by leaving out its flag."""
-    recorded, weights = earlier.training.options, earlier.training.class_weights
+    recorded = earlier.training.options
     return {name: recorded[name] for name in _LIMITS if recorded.get(name) is not None} | {
         "start": earlier,
-        **({"class_weight": dict(zip(earlier.schema.classes, weights, strict=True))} if weights else {}),
         **({"pinned": earlier} if any(rule.is_pinned for rule in earlier.rules) else {}),
     }
 
 
-def reading_settings(earlier: RuleList) -> dict[str, Any]:
+def class_weight(earlier: RuleList, schema: Schema) -> ClassWeight:
+    """Give the classes their earlier weights. A new one gets the mean of the earlier faults'."""
+    if earlier.training.options.get("class_weight") == "balanced":
+        return "balanced"
+    if earlier.training.class_weights is None:
+        return None
+    weights = dict(
+        zip(map(category_text, earlier.schema.classes), earlier.training.class_weights, strict=True)
+    )
+    faults = [weight for label, weight in weights.items() if label != category_text(earlier.schema.normal)]
+    return {label: weights.get(category_text(label), fmean(faults or [1])) for label in schema.classes}
+
+
+def typed_as_before(earlier: RuleList, options: ReadOptions) -> ReadOptions:
+    """Read codes as codes again, and keep any input that looks like a counter."""
+    columns = [column for column in earlier.schema.columns if column.name not in options.ignore]
+    coded = [column.name for column in columns if isinstance(column, CategoricalColumn)]
+    kept = [column.name for column in columns if column.name not in coded or _was_kept_as_spelt(column)]
+    return replace(options, categorical=(*options.categorical, *coded), keep=(*options.keep, *kept))
+
+
+def _was_kept_as_spelt(column: Any) -> bool:
+    keys = {category_key(spelling(name)) for name in column.categories}
+    return len(keys) < len(column.categories) or any(map(is_failure, column.categories))
+
+
+def reading_settings(earlier: RuleList, *, has_files: bool) -> dict[str, Any]:
     """Give what the files cannot say for themselves."""
     schema = earlier.schema
     settings = structs.asdict(schema.dialect) | {"ahead": schema.labelling.ahead}
+    settings["time"] = (schema.time or "none") if has_files else None
     return {name: value for name, value in settings.items() if value and name != "holds"}
 
 
@@ -50,6 +81,10 @@ def as_before(table: Table, earlier: RuleList, kept: Sequence[str], *, keeps_nor
     old, names = earlier.schema, Names(list(table.schema.positions))
     renamed = {index: column for column in old.columns for index in names.matches(column.name)[:1]}
     wanted = {*renamed, *(index for name in kept for index in names.matches(name))}
+    if not wanted:
+        raise InputError(
+            f"these data have none of the earlier model's inputs: {listed(list(old.positions))}."
+        )
     columns = list(table.schema.columns)
     for index, was in renamed.items():
         columns[index] = structs.replace(columns[index], name=was.name)

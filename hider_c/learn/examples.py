@@ -197,16 +197,18 @@ def fair_quota(sizes: NDArray[Any], total: int) -> int:
     return int(((total - taken_before) // np.arange(len(ordered), 0, -1)).max())
 
 
+def balanced_weights(totals: NDArray[Any]) -> NDArray[np.float64]:
+    weights: NDArray[np.float64] = totals.sum() / np.count_nonzero(totals) / np.where(totals, totals, np.inf)
+    return weights
+
+
 def weights_of_classes(
     class_weight: ClassWeight, schema: Schema, totals: NDArray[Any]
 ) -> NDArray[np.float64] | None:
     if class_weight is None:
         return None
     if isinstance(class_weight, str):
-        balanced: NDArray[np.float64] = (
-            totals.sum() / np.count_nonzero(totals) / np.where(totals, totals, np.inf)
-        )
-        return balanced
+        return balanced_weights(totals)
     weights = np.ones(len(schema.classes))
     # The command line can only spell a class, so its text names it too.
     positions = {name: index for index, label in enumerate(schema.classes) for name in (str(label), label)}

@@ -1,6 +1,7 @@
 """Rules from the user or from an earlier model, fitted to the rows at hand."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from msgspec import structs
 
 from hider_c import __version__
 from hider_c.errors import InputError, quoted
+from hider_c.learn.examples import balanced_weights
 from hider_c.learn.guidance import barred_sides, directions
 from hider_c.learn.inputs import Survey, survey
 from hider_c.learn.options import Options
@@ -21,6 +23,7 @@ from hider_c.table.schema import CategoricalColumn, Label, NumericColumn, Schema
 from hider_c.table.table import Table
 
 _STRAY_SHARE = 0.002
+_UNTRAINED = Training(__version__, 0, "", {})
 
 
 def known_rules(text: str, table: Table) -> RuleList:
@@ -29,7 +32,7 @@ def known_rules(text: str, table: Table) -> RuleList:
         rules, schema = parse_rules(text, survey(table, workers).table.schema)
     pinned = (structs.replace(rule, is_pinned=True) for rule in rules if rule.conditions)
     assert schema.normal is not None
-    return RuleList(schema, (*pinned, Rule((), schema.normal)), Training(__version__, 0, "", {}))
+    return RuleList(schema, (*pinned, Rule((), schema.normal)), _UNTRAINED)
 
 
 def pinned_list(known: RuleList, schema: Schema, options: Options) -> RuleList:
@@ -43,6 +46,11 @@ def pinned_list(known: RuleList, schema: Schema, options: Options) -> RuleList:
         if index is not None and isinstance(column := columns[index], CategoricalColumn):
             theirs = known.schema.column(test.column)
             assert isinstance(theirs, CategoricalColumn)
+            for name in sorted(set(column.categories) - set(theirs.categories)):
+                raise InputError(
+                    f"a pinned rule reads {quoted(column.name)}, which has the new category {quoted(name)}.\n"
+                    "  Give the rules again with --rules, to say whether they cover it."
+                )
             names = dict.fromkeys((*column.categories, *theirs.categories))
             columns[index] = structs.replace(column, categories=tuple(names))
     schema = structs.replace(schema, columns=tuple(columns), classes=(*schema.classes, *added))
@@ -62,7 +70,7 @@ def pinned_list(known: RuleList, schema: Schema, options: Options) -> RuleList:
                 "Leave out one of them."
             )
     assert schema.normal is not None
-    return RuleList(schema, (*pinned, Rule((), schema.normal)), known.training)
+    return RuleList(schema, (*pinned, Rule((), schema.normal)), _UNTRAINED)
 
 
 def beneath(pinned: RuleList, found: Survey, options: Options) -> tuple[Survey, Options]:
@@ -71,6 +79,12 @@ def beneath(pinned: RuleList, found: Survey, options: Options) -> tuple[Survey, 
     most_conditions = None if options.max_conditions is None else options.max_conditions - pinned.n_conditions
     if (most_rules is not None and most_rules < 1) or (most_conditions or 0) < 0:
         raise InputError("the pinned rules alone are past --max-rules or --max-conditions. Raise the limit.")
+    if options.class_weight == "balanced":
+        # A class whose rows are all answered already would otherwise get no weight.
+        table = found.table
+        sizes = np.bincount(table.known_labels(), table.weights, len(table.schema.classes))
+        weights = balanced_weights(sizes).tolist()
+        options = structs.replace(options, class_weight=dict(zip(table.schema.classes, weights, strict=True)))
     is_open = pinned.guess_rules(found.table) == pinned.n_rules - 1
     kept = is_open[found.rows]
     return (
@@ -79,11 +93,20 @@ def beneath(pinned: RuleList, found: Survey, options: Options) -> tuple[Survey, 
     )
 
 
-def earlier_rules(earlier: RuleList, schema: Schema) -> tuple[tuple[Rule, ...], list[Signal]]:
-    """Give the learnt rules that still have their inputs and their class, and the signals that they read."""
-    signals = dict[Signal, None]()
-    fitted = (_fitted(rule, earlier.schema, schema, signals) for rule in earlier.rules if not rule.is_pinned)
-    return tuple(rule for rule in fitted if rule is not None), list(signals)
+def earlier_rules(options: Options, schema: Schema) -> tuple[tuple[Rule, ...], list[Signal]]:
+    """Give the learnt rules that can still be, and the signals that they read."""
+    earlier, kept, signals = options.start, [], dict[Signal, None]()
+    derived = {parse_signal(text, schema) for text in options.derive}
+    for rule in (rule for rule in earlier.rules if not rule.is_pinned):
+        own = dict[Signal, None]()
+        # A span may be too short for the new period.
+        with suppress(InputError):
+            fitted = _fitted(rule, earlier.schema, schema, own)
+            ways = {options.signals if signal.span else options.pairs for signal in own.keys() - derived}
+            if fitted is not None and "none" not in ways:
+                kept.append(fitted)
+                signals |= own
+    return tuple(kept), list(signals)
 
 
 def with_earlier_ranges(schema: Schema, earlier: Schema, table: Table) -> Schema:

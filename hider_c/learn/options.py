@@ -95,12 +95,13 @@ class Options(Record, frozen=True):
 
     def recorded(self) -> dict[str, Any]:
         """Give the settings as a model file has them. Class weights and rules have their own fields."""
-        settings = structs.asdict(self) | {"start": self.start and self.start.sha256}
+        way = self.class_weight if isinstance(self.class_weight, str) else None
+        settings = structs.asdict(self) | {"start": self.start and self.start.sha256, "class_weight": way}
         return {
             name: value
             for name, value in settings.items()
-            if name not in ("class_weight", "pinned")
-            and (value or name not in (*_LIMITS, "derive", "cuts", "coding"))
+            if name != "pinned"
+            and (value or name not in (*_LIMITS, "class_weight", "derive", "cuts", "coding"))
         }
 
     @classmethod

@@ -61,7 +61,7 @@ def _learnt(
     if found.is_open is not None and not found.is_open.any():
         assert schema.normal is not None
         return (Rule((), schema.normal),), schema, None
-    start, signals = earlier_rules(options.start, schema) if options.start else (None, [])
+    start, signals = earlier_rules(options, schema) if options.start else (None, [])
     if (schema.clock is not None and table.times is not None) or options.derive or signals:
         prepared = prepare_log(found, options, workers, signals)
     else:
@@ -71,17 +71,28 @@ def _learnt(
     rules = _named(_learn(guided(prepared, options, start), options, workers, progress), prepared)
     # The search sorts a rule's tests, and has no side for missing values where there are none.
     if start:
-        as_before = {_outline(rule): rule for rule in start}
-        rules = tuple(as_before.get(_outline(rule), rule) for rule in rules)
+        attributes = zip(prepared.attributes, prepared.examples.values, strict=True)
+        sided = {own.name for own, values in attributes if options.max_conditions or np.isnan(values).any()}
+        as_before = {_outline(rule, sided): rule for rule in start}
+        rules = tuple(as_before.get(_outline(rule, sided), rule) for rule in rules)
     return rules, prepared.schema, prepared.class_weights
 
 
-def _outline(rule: Rule) -> object:
+def _outline(rule: Rule, sided: set[str]) -> object:
+    """The side for missing values counts only for the ``sided`` inputs."""
+
     def rounded(bound: float | None) -> float | None:
         return bound and as_float32(bound)
 
     tests = (
-        (test.column, rounded(test.at_least), rounded(test.below), test.one_of) for test in rule.conditions
+        (
+            test.column,
+            rounded(test.at_least),
+            rounded(test.below),
+            test.one_of,
+            test.or_missing and test.column in sided,
+        )
+        for test in rule.conditions
     )
     return rule.label, frozenset(tests)
 

@@ -132,7 +132,7 @@ class _Parser:
         if (known := name if name in labels else Categories(tuple(labels)).read(name)) is not None:
             return labels[known]
         if words.is_blank(name) or re.search(
-            r"(?i) (else|and) |[\[=]", _NOTES.sub("", answer).partition("=")[2]
+            r"(?i) (else|and) |[\[=]", _NOTES.sub("", answer).split("=", 1)[-1]
         ):
             raise InputError(f'give one class after "then", and nothing more.\n  {_FORM}')
         self.schema = structs.replace(self.schema, classes=(*self.schema.classes, name))

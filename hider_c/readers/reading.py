@@ -1,6 +1,6 @@
 """Read files, folders, patterns or a frame into a table."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -68,7 +68,10 @@ class Reader:
         options: ReadOptions,
         *,
         keeps_cells: bool = False,
+        optional: Collection[str] = (),
     ) -> None:
+        """An option may name the ``optional`` columns although the files lack them."""
+        self._optional = optional
         self._model, self._options, self._keeps_cells = model, options, keeps_cells
         self._sources: list[Any]
         self._sources, self._notices = ([data], []) if is_frame(data) else paths.expand(data, options.events)
@@ -163,7 +166,7 @@ class Reader:
             ("keep", options.keep),
             ("read as categories", options.categorical),
         ):
-            for name in every_name.split(given):
+            for name in every_name.split(name for name in given if name not in self._optional):
                 if not every_name.matches(name):
                     every_name.find(name, f"to {purpose}")
         names = Names(list(grid.columns))

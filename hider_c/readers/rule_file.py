@@ -21,7 +21,9 @@ def rule_text(given: StrPath) -> RuleText:
     """Take a path, or the rules themselves."""
     if not isinstance(given, str | os.PathLike):
         raise InputError("rules takes the path of a file of rules, or their text, such as str(result.rules).")
-    if isinstance(given, str) and re.search(r"(?is)\bif\s.*[<>=\u2264\u2265].*\sthen\s|\n", given[:1000]):
+    if isinstance(given, str) and re.search(
+        r"(?is)\bif\s.*([<>={\u2264\u2265]|\sis\s).*\sthen\s|\n", given[:1000]
+    ):
         return RuleText(None, given)
     with named_errors(path := Path(given)), path.open("rb") as stream:
         content = bytearray()

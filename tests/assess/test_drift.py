@@ -1,8 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from random_models import model_of
 
 import hider_c
+from hider_c.model.rules import Condition
+from hider_c.table.schema import NumericColumn
 
 
 def log(seed, n_rows=10_000):
@@ -55,3 +58,21 @@ def test_a_rule_that_has_gone_quiet_is_drift_too(rules):
 def test_a_target_that_was_named_must_be_there(rules):
     with pytest.raises(hider_c.InputError, match="no column"):
         hider_c.evaluate(rules, log(1), "status")
+
+
+def test_a_model_that_learnt_from_file_names_takes_files_of_other_names(tmp_path):
+    for name, own in log(0).groupby("state"):
+        own.drop(columns="state").to_csv(tmp_path / f"{name}.csv", index=False)
+    rules = hider_c.train(tmp_path, label_from="file", validate=False).rules
+    (tmp_path / "hot.csv").rename(tmp_path / "march.csv")
+    assert hider_c.evaluate(rules, tmp_path / "march.csv").answers["hot"] > 0.9
+
+
+def test_a_model_of_version_1_drifts_out_of_its_valid_range():
+    rules = model_of(
+        [NumericColumn("Temp", "", (390, 420))],
+        [([Condition("Temp", 406)], "hot"), ([], "ok")],
+        ("hot", "ok"),
+    )
+    (moved,) = hider_c.evaluate(rules, log(1).drop(columns="state").assign(Temp=500.0)).drift.inputs
+    assert moved.share == 1

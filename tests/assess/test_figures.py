@@ -5,13 +5,14 @@ import pytest
 from plant_logs import faults_at, log_of
 from random_models import model_of
 
+import hider_c
 from hider_c import evaluate
 from hider_c.assess import text
 from hider_c.assess.answers import is_training_data
 from hider_c.assess.sensors import dead_sensors
 from hider_c.learn.options import Options
 from hider_c.learn.training import train
-from hider_c.model.rules import Condition
+from hider_c.model.rules import AlarmFilter, Condition
 from hider_c.table.schema import NumericColumn
 
 COLUMNS = [NumericColumn(name, "", (0, 9)) for name in ("x0", "x1")]
@@ -125,3 +126,9 @@ def test_an_alarm_that_is_stuck_on_looks_bad():
         4,
     )
     assert "Stuck alarm" in str(figures)
+
+
+def test_a_saved_alarm_filter_changes_nothing_of_what_a_dead_sensor_does():
+    table = faults_at([1000, 3000])
+    rules = hider_c.train(table, validate=False).rules
+    assert dead_sensors(rules.with_filter(AlarmFilter(9, 9)), table, 1) == dead_sensors(rules, table, 1)

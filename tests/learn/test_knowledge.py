@@ -138,3 +138,54 @@ def test_an_earlier_model_that_learnt_noise_by_heart_lends_no_skill():
     frame = rows(n_rows=300).assign(state=np.random.default_rng(1).choice(["fault", "normal"], 300))
     old = trained(frame, learner="id3").rules
     assert not hider_c.train(frame, from_=old, simplicity=0.01).validation.figures.has_skill
+
+
+def coded_rows(seed=0):
+    frame = rows(seed)
+    return frame.assign(
+        mode=frame["mode"].map({"a": 1, "b": 2, "c": 3, "d": 4, "idle": 0}), id=range(len(frame))
+    )
+
+
+def test_retraining_reads_codes_and_counters_as_before(tmp_path):
+    coded_rows().to_csv(tmp_path / "a.csv", index=False)
+    old = trained(
+        tmp_path / "a.csv", categorical="mode", keep="id", rules="if mode in {1} and id > 1e6 then TRIP"
+    ).rules
+    assert hider_c.train(tmp_path / "a.csv", from_=old, validate=False).rules.rules == old.rules
+    assert "z" not in hider_c.train(coded_rows().drop(columns="z"), from_=old).rules.schema.positions
+
+
+def test_a_new_category_under_a_pinned_rule_is_asked_about():
+    old = trained(rows(), rules="if mode is not idle and z > 2 then TRIP").rules
+    with pytest.raises(InputError, match='new category "e"'):
+        hider_c.train(rows().replace({"mode": {"a": "e"}}), from_=old)
+
+
+def test_a_class_that_pinned_rules_answer_keeps_its_balanced_weight():
+    frame = rows().assign(state=lambda own: np.where(own["x"] >= 0.9, "hot", "normal"))
+    rules = trained(frame, rules="if x >= 0.9 then hot", class_weight="balanced").rules
+    assert min(rules.training.class_weights) > 0
+    assert hider_c.evaluate(rules, frame).has_skill
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {"fault": 3}])
+def test_weights_are_inherited_when_the_classes_change(class_weight):
+    old = trained(rows(), class_weight=class_weight, rules="if z > 2 then TRIP").rules
+    frame = rows().assign(state=lambda own: own["state"].mask(own["z"] > 0.98, "leak"))
+    new = hider_c.train(frame, from_=old, validate=False).rules
+    assert new.training.class_weights[new.schema.classes.index("leak")] >= 2
+
+
+def test_what_is_turned_off_or_limited_stays_so_in_a_retraining():
+    frame = rows().assign(state=lambda own: np.where(own["x"] + own["y"] > 1, "fault", "normal"))
+    assert not trained(frame, from_=(old := trained(frame).rules), pairs="none").rules.inputs.signals
+    assert old.inputs.signals
+    holed = rows().assign(x=lambda own: own["x"].mask((own["x"] > 0.7) & (own["z"] > 0.5)))
+    assert "or missing" in str(old := trained(holed, max_conditions=2).rules)
+    assert trained(rows(), from_=old, max_conditions=1).rules.n_conditions == 1
+
+
+def test_retraining_on_other_inputs_is_refused():
+    with pytest.raises(InputError, match="none of the earlier model's inputs"):
+        trained(rows().add_prefix("new ").rename(columns={"new state": "state"}), from_=trained(rows()).rules)

@@ -114,6 +114,7 @@ def test_a_rule_may_bring_a_signal_and_a_class():
         ("if FT-1 > 5 HOT", 'one "then"'),
         ("if FT-1 > 5 then", "give one class"),
         ("if FT-1 > 5 then Stat3 = HOT", 'the target is "State"'),
+        ("if FT-1 > 5 then HOT else NORMAL", "give one class"),
         ("if FT-1 then HOT", "not one test"),
     ],
 )

@@ -1,13 +1,14 @@
 """Formats that declare their columns: ARFF, KEEL and C4.5."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, get_args
 
 from hider_c.errors import InputError, quoted
+from hider_c.readers.formats.delimited import after_lines, blocks_of
 from hider_c.readers.formats.layout import Layout, Row, first_rows
 from hider_c.readers.formats.streams import lines_of
 from hider_c.readers.source import Source, check_width
@@ -43,9 +44,16 @@ def is_arff(head: bytes) -> bool:
     return bool(_ARFF_START.match(head))
 
 
-def read_arff(blocks: Iterable[bytes]) -> Source:
+def read_arff(blocks: Iterator[bytes]) -> Source:
     """Read ARFF, or KEEL's dialect of it."""
-    stripped = ((number, line.strip()) for number, line in enumerate(lines_of(blocks), start=1))
+    seen, number = list[bytes](), 0
+
+    def remembered() -> Iterator[bytes]:
+        for block in blocks:
+            seen.append(block)
+            yield block
+
+    stripped = ((number, line.strip()) for number, line in enumerate(lines_of(remembered()), start=1))
     lines = ((number, line) for number, line in stripped if line and not line.startswith("%"))
     attributes: list[Attribute] = []
     roles: dict[str, set[str]] = {}
@@ -58,6 +66,7 @@ def read_arff(blocks: Iterable[bytes]) -> Source:
         declarations[-1][1].append(line)
         if line.lower().startswith("@data"):
             break
+    first_line, texts = number + 1, chain([after_lines(b"".join(seen), number)], blocks)
     for number, line in ((number, " ".join(parts)) for number, parts in declarations):
         keyword, rest = [*line.split(maxsplit=1), ""][:2]
         keyword = keyword.lower().removesuffix("s")
@@ -76,7 +85,13 @@ def read_arff(blocks: Iterable[bytes]) -> Source:
         raise InputError("no @attribute line names a column. Add one for each.")
     inputs = roles.get("@input", {attribute.name for attribute in attributes} - roles.get("@output", set()))
     attributes = [attribute._replace(is_used=attribute.name in inputs) for attribute in attributes]
-    return _source(attributes, ((number, _arff_row(number, line, attributes)) for number, line in lines))
+
+    def cells(number: int, line: str) -> list[str]:
+        return [""] if (line := line.strip()).startswith("%") else _arff_row(number, line, attributes) or [""]
+
+    return _source(
+        attributes, texts, first_line, cells, lambda text: None if _has_any(text, b"'\"%{") else text
+    )
 
 
 def c45_files(path: Path) -> tuple[Path, Path | None]:
@@ -119,18 +134,44 @@ def c45_attributes(description: str) -> list[Attribute]:
     return [*attributes, Attribute("class", is_categorical=True)] if "," in entries[-1] else []
 
 
-def read_c45(attributes: list[Attribute], blocks: Iterable[bytes]) -> Source:
-    def cells(line: str) -> list[str]:
+def read_c45(attributes: list[Attribute], blocks: Iterator[bytes]) -> Source:
+    def cells(_: int, line: str) -> list[str]:
         line = _C45_COMMENT.sub("", line).strip().removesuffix(".")
         return list(map(_unescaped, re.split(r"(?<!\\),", line))) if "\\" in line else line.split(",")
 
-    return _source(attributes, enumerate(map(cells, lines_of(blocks)), start=1))
+    def plain(text: bytes) -> bytes | None:
+        if _has_any(text, b'|\\"\t') or b" \n" in text or b" \r" in text:
+            return None
+        return text.replace(b".\n", b"\n").replace(b".\r", b"\r")
+
+    return _source(attributes, blocks, 1, cells, plain)
 
 
-def _source(attributes: list[Attribute], rows: Iterator[Row]) -> Source:
-    layout = Layout([each.name for each in attributes], first_rows(rows))
+def _has_any(text: bytes, marks: bytes) -> bool:
+    return any(mark in text for mark in marks)
+
+
+def _source(
+    attributes: list[Attribute],
+    texts: Iterator[bytes],
+    first_line: int,
+    cells: Callable[[int, str], list[str]],
+    plain: Callable[[bytes], bytes | None],
+) -> Source:
+    def rows_of(text: bytes, _: object, number: int) -> Generator[Row, None, int]:
+        for line in lines_of([text]):
+            number += 1
+            yield number, cells(number, line)
+        return number
+
+    head = b"".join(islice(texts, 2))
+    names, rows = [each.name for each in attributes], first_rows(rows_of(head, None, first_line - 1))
+    layout = Layout(names, rows, first_line=first_line)
+    blocks = blocks_of(
+        chain([head], texts), ",", layout, rows_of, lambda text: plain(text) if len(names) > 1 else None
+    )
     return replace(
-        layout.source(layout.blocks(chain(layout.rows, rows)), "."),
+        layout.source(blocks, "."),
         declared_categorical={index for index, each in enumerate(attributes) if each.is_categorical},
         declared_unused={index for index, each in enumerate(attributes) if not each.is_used},
         date_order=next((attribute.date_order for attribute in attributes if attribute.date_order), None),

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator
 from contextlib import suppress
 from itertools import chain, dropwhile, islice
 from typing import NamedTuple
@@ -41,7 +41,7 @@ class _Lines:
         self._block, self._later = lines_of([block]), later
         self.number = number
 
-    def rows(self, separator: str) -> Iterator[Row]:
+    def rows(self, separator: str) -> Generator[Row, None, int]:
         while line := next(self._block, ""):
             self.number += 1
             if line == "\n":
@@ -57,6 +57,7 @@ class _Lines:
                 yield start, self._split_quoted(line, separator)
             elif line != "\n":
                 yield start, line.split() if separator == " " else line[:-1].split(separator)
+        return self.number
 
     def _split_quoted(self, line: str, separator: str) -> list[str]:
         start = self.number
@@ -104,7 +105,14 @@ def read_delimited(
     if form is None:
         forms.append(form := _form_of(head, options, wanted))
     layout = form.layout.for_another_file(keeps_rows)
-    blocks = _blocks(head, later, form.separator, layout)
+    texts, separator = chain([after_lines(head, layout.first_line - 1)], later), form.separator
+    blocks = blocks_of(
+        texts,
+        separator,
+        layout,
+        lambda *where: _Lines(*where).rows(separator),
+        lambda text: None if separator == " " else text,
+    )
     return layout.source(blocks, form.decimal, points_in_doubt=form.points_in_doubt)
 
 
@@ -171,29 +179,43 @@ def _looks_grouped(texts: list[str]) -> bool:
     return all(any(re.fullmatch(shape, text) for text in texts) for shape in (r"\d{3}", r"\d\.\d{3}"))
 
 
-def _blocks(head: bytes, later: Iterator[bytes], separator: str, layout: Layout) -> Iterator[Block]:
-    """Pass regular text on as it is, and split the rest in Python."""
-    above = [line.end() for line in islice(_LINE_END.finditer(head), layout.first_line - 1)]
-    n_lines, width = len(above), len(layout.header)
+def after_lines(text: bytes, n_lines: int) -> bytes:
+    return text[max((line.end() for line in islice(_LINE_END.finditer(text), n_lines)), default=0) :]
+
+
+def blocks_of(
+    texts: Iterator[bytes],
+    separator: str,
+    layout: Layout,
+    rows_of: Callable[[bytes, Iterator[bytes], int], Generator[Row, None, int]],
+    plain: Callable[[bytes], bytes | None],
+) -> Iterator[Block]:
+    """Pass regular text on as it is, and split the rest in Python. The texts begin at the first line of data.
+
+    ``rows_of`` gets a text, those after it and the lines before it, and returns the number of its last line.
+    ``plain`` gives a text as it would be in a CSV file, or None if it cannot.
+    """
+    n_lines, width = layout.first_line - 1, len(layout.header)
 
     def with_cells(text: bytes) -> tuple[bytes, Split | None]:
-        if separator == " ":
-            return text, None
-        return text, split(text, ord(separator), width, limits.MAX_CELL_LENGTH, True)
+        cells = (regular := plain(text)) and split(
+            regular, ord(separator), width, limits.MAX_CELL_LENGTH, True
+        )
+        is_regular = (
+            regular and cells and not _holds_more_than_data(regular, cells.line_starts(), separator, layout)
+        )
+        return text, cells if is_regular and cells else None
+
+    def counted_rows(text: bytes) -> Iterator[Row]:
+        nonlocal n_lines
+        n_lines = yield from rows_of(text, (each for each, _ in blocks), n_lines)
 
     # Each column of each block takes some time, so a wide table needs larger ones.
-    texts = chain([head[max(above, default=0) :]], later)
     larger = (b"".join([text, *islice(texts, min(width // 500, 15))]) for text in texts)
     blocks = ahead(with_cells, larger)
     for text, cells in blocks:
-        if (
-            not cells
-            or layout.holds_notes
-            or _holds_more_than_data(text, cells.line_starts(), separator, layout)
-        ):
-            lines = _Lines(text, (each for each, _ in blocks), n_lines)
-            yield from layout.blocks(lines.rows(separator))
-            n_lines = lines.number
+        if not cells or layout.holds_notes:
+            yield from layout.blocks(counted_rows(text))
         else:
             yield Block(cells, np.arange(n_lines + 1, n_lines + 1 + len(cells)))
             n_lines += len(cells)

@@ -2,6 +2,7 @@ import pytest
 from readers.samples import CLEAN, ROWS, cells, content, labels, read, write
 
 from hider_c import InputError, read_table
+from hider_c.readers.formats import streams
 
 ARFF = """\
 % A simulated plant
@@ -92,3 +93,27 @@ def test_sparse_rows_leave_out_zeros_and_first_categories(tmp_path):
 def test_faults_are_named(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize("odd", ["", "1,2,b", "'1', 2, 'b' % remark"])
+@pytest.mark.parametrize("kind", ["arff", "c45"])
+def test_a_long_file_reads_alike_in_its_plain_and_its_marked_blocks(kind, odd, tmp_path, monkeypatch):
+    monkeypatch.setattr(streams, "BLOCK_BYTES", 512)
+    rows = [f"{index % 7}.5,{index % 3},a" for index in range(900)]
+    rows[500] = odd if kind == "arff" else odd.replace("'", "").replace("%", ". |")
+    path = tmp_path / ("a.arff" if kind == "arff" else "a.data")
+    heading = "@relation r\n@attribute x real\n@attribute y real\n@attribute class {a,b}\n@data\n"
+    if kind == "c45":
+        path.with_suffix(".names").write_text("a, b.\nx: continuous.\ny: continuous.\n")
+        heading, rows = "", [row + "." * (index % 2) for index, row in enumerate(rows)]
+    rows[0] = "9,9,b"
+    path.write_text(heading + "\n".join(rows) + "\n")
+    table = read_table(path, "class")
+    assert (table.n_rows, table.labels.sum(), table["x"][-1]) == (
+        899 + bool(odd),
+        1 + bool(odd),
+        899 % 7 + 0.5,
+    )
+    path.write_text(heading + "\n".join([*rows, "1,2,3,a"]) + "\n")
+    with pytest.raises(InputError, match=f"line {901 + heading.count(chr(10))}:"):
+        read_table(path, "class")

@@ -176,7 +176,7 @@ def disagreements(rules: RuleList) -> dict[int, str]:
         others = dict(zip(rules.schema.classes, rule.counts, strict=True))
         n_rows, n_right = sum(rule.counts), others.pop(rule.label)
         if rule.is_pinned and not n_rows:
-            found[number] = "no training row reached it."
+            found[number] = "no row reached it."
         elif rule.is_pinned and n_right < n_rows:
             largest = sorted(others, key=lambda label: -others[label])
             labels = listed([f"{others[label]:,.0f} {label}" for label in largest if others[label]], 3)

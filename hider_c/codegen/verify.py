@@ -146,6 +146,11 @@ def _check(plan: Plan, path: Path, heading: Heading, data: Table | None) -> str:
             f"{agreed}. It is from hider-c {printable(heading.version)}, "
             "so its code was not compared with a fresh export's."
         )
+    if heading.version != __version__:
+        raise BrokenExport(
+            f"it is from hider-c {printable(heading.version)}, and can be neither run nor compared. "
+            f"Export it again."
+        )
     for file in (path, *others):
         _compare_code(file, fresh[file.name], "" if file == path else f" of {printable(file.name)}")
     return f"{agreed}. Its code is the same as that of a fresh export."

@@ -7,7 +7,7 @@ import pytest
 from codegen.harness import MODES, awkward_model, need, plant_model, two_level_model
 from random_models import model_of, probing_rows, random_model
 
-from hider_c import InputError, export
+from hider_c import InputError, __version__, export
 from hider_c.codegen import running
 from hider_c.codegen.verify import verify
 from hider_c.model.rules import Condition
@@ -182,3 +182,11 @@ def test_a_windows_path_keeps_its_backslashes(path, monkeypatch):
     monkeypatch.setattr(running, "sys", SimpleNamespace(platform="win32"))
     monkeypatch.setattr(running.shutil, "which", lambda name: name.endswith(".exe"))
     assert running.user_compiler() == [path.strip('"'), "-O2"]
+
+
+def test_structured_text_of_another_release_is_to_be_exported_again(tmp_path):
+    (path, *_) = export(plant_model(), "st", "acid", tmp_path)
+    for other in set(tmp_path.glob("*.st")) - {path}:
+        other.unlink()
+    edit(path, __version__, "0.1.0")
+    assert "FAILED: acid.st: it is from hider-c 0.1.0" in str(verify(plant_model(), tmp_path))

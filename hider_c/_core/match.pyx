@@ -142,7 +142,9 @@ cdef class Matcher:
                 for index in range(self.n_inputs):
                     any_failed |= copy_input(columns.each[index], self.inputs[index], start, size, block + index * size)
                 for index in range(self.n_signals):
-                    work_out(self.signals[index], columns.each, start, size, block, block + (self.n_inputs + index) * size)
+                    work_out(
+                        self.signals[index], columns.each, start, size, block, block + (self.n_inputs + index) * size
+                    )
                 self.match_block(block, size, guess, &rules[start])
                 if not guess:
                     for index in range(size):

@@ -1,5 +1,6 @@
 """Seeded event lists, whole and damaged."""
 
+import csv
 from contextlib import suppress
 
 import numpy as np
@@ -49,3 +50,14 @@ def test_any_damage_gives_labels_or_a_clear_error(seed, tmp_path):
                 LOG
             )
     assert 0 < n_read < 30
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC])
+def test_a_log_with_row_names_is_split_without_a_target_to_go_by(separator, quoting, tmp_path):
+    text, labels = drawn_list(np.random.default_rng(0))
+    (tmp_path / "events.csv").write_text(text)
+    LOG.to_csv(tmp_path / "log.txt", sep=separator, quoting=quoting, index_label=False)
+    frame = read_table(tmp_path / "log.txt", events=tmp_path / "events.csv").to_frame()
+    assert frame.iloc[:, -1].tolist() == labels
+    np.testing.assert_allclose(frame["x"], LOG["x"], rtol=1e-6)

@@ -20,6 +20,7 @@ from hider_c.readers.formats.layout import (
     Row,
     find_layout,
     first_rows,
+    has_row_names,
     header_scores,
     is_blank,
     share_of_values,
@@ -161,6 +162,7 @@ def _fit(rows: Iterator[Row], wanted: Collection[str], header_line: int | None) 
     scores = header_scores(first, wanted) if header_line is None else header_scores(first[:1], wanted)
     position = scores.index(max(scores))
     widths = [len(cells) for _, cells in first[position:]]
+    widths[0] += has_row_names(first[position][1], first[position + 1 :])
     return (
         scores[position][0],
         widths[0] > 1,

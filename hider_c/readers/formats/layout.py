@@ -219,7 +219,7 @@ def find_layout(rows: list[Row], wanted: Collection[str], header_line: int | Non
     notices = (
         [f"The columns are named in {line_word} {line}; what is above it is left out."] if position else []
     )
-    if _has_row_names(header, below):
+    if has_row_names(header, below):
         header = ["", *header]
     n_described = _count_descriptions([cells for _, cells in below], len(header))
     described, first_line = below[:n_described], (below[n_described - 1][0] if n_described else line) + 1
@@ -258,7 +258,7 @@ def find_layout(rows: list[Row], wanted: Collection[str], header_line: int | Non
     return layout
 
 
-def _has_row_names(header: list[str], rows: list[Row]) -> bool:
+def has_row_names(header: list[str], rows: list[Row]) -> bool:
     """R writes no heading over its first column, which numbers or names the rows."""
     if (
         len(rows) < 3

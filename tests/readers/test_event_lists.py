@@ -1,6 +1,5 @@
 """Seeded event lists, whole and damaged."""
 
-import csv
 from contextlib import suppress
 
 import numpy as np
@@ -52,12 +51,22 @@ def test_any_damage_gives_labels_or_a_clear_error(seed, tmp_path):
     assert 0 < n_read < 30
 
 
-@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
-@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC])
-def test_a_log_with_row_names_is_split_without_a_target_to_go_by(separator, quoting, tmp_path):
+RAGGED = {
+    "row names": lambda header, rows: [header, *([str(number), *row] for number, row in enumerate(rows))],
+    "rows end in a separator": lambda header, rows: [header, *([*row, ""] for row in rows)],
+    "the header ends in a separator": lambda header, rows: [[*header, ""], *rows],
+    "comments are cut off": lambda header, rows: [[*header, "Comment"], *rows],
+}
+
+
+@pytest.mark.parametrize("shape", RAGGED)
+@pytest.mark.parametrize(("separator", "decimal"), [(",", "."), (";", "."), (";", ","), ("\t", ",")])
+def test_a_ragged_log_is_split_without_a_target_to_go_by(shape, separator, decimal, tmp_path):
     text, labels = drawn_list(np.random.default_rng(0))
     (tmp_path / "events.csv").write_text(text)
-    LOG.to_csv(tmp_path / "log.txt", sep=separator, quoting=quoting, index_label=False)
+    rows = [[str(time), f"{x:.6f}".replace(".", decimal)] for time, x in LOG.itertuples(index=False)]
+    lines = map(separator.join, RAGGED[shape](["time", "x"], rows))
+    (tmp_path / "log.txt").write_text("\n".join(lines))
     frame = read_table(tmp_path / "log.txt", events=tmp_path / "events.csv").to_frame()
     assert frame.iloc[:, -1].tolist() == labels
-    np.testing.assert_allclose(frame["x"], LOG["x"], rtol=1e-6)
+    np.testing.assert_allclose(frame["x"], LOG["x"], atol=1e-6)

@@ -20,10 +20,10 @@ from hider_c.readers.formats.layout import (
     Row,
     find_layout,
     first_rows,
-    has_row_names,
     header_scores,
     is_blank,
     share_of_values,
+    share_that_fit,
 )
 from hider_c.readers.formats.streams import lines_of
 from hider_c.readers.options import ReadOptions
@@ -161,12 +161,10 @@ def _fit(rows: Iterator[Row], wanted: Collection[str], header_line: int | None) 
         return ()
     scores = header_scores(first, wanted) if header_line is None else header_scores(first[:1], wanted)
     position = scores.index(max(scores))
-    widths = [len(cells) for _, cells in first[position:]]
-    widths[0] += has_row_names(first[position][1], first[position + 1 :])
     return (
         scores[position][0],
-        widths[0] > 1,
-        round(widths.count(widths[0]) / len(widths), 1),
+        len(first[position][1]) > 1,
+        round(share_that_fit(first[position:]), 1),
         share_of_values(first),
     )
 

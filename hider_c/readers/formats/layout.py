@@ -136,10 +136,8 @@ class Layout:
 
     def _fitted(self, line: int, cells: list[str]) -> list[str]:
         width = len(self.header)
-        # A short row may have lost any cell, so it is padded only where that is the custom.
-        lacking = self.header[len(cells) :]
-        if is_blank(cells[width:]) and all(map(_MAY_BE_CUT_OFF.fullmatch, lacking)):
-            return cells[:width] + [""] * len(lacking)
+        if _fits(self.header, cells):
+            return cells[:width] + [""] * (width - len(cells))
         raise InputError(
             f"{self.line_word} {line}: there are {len(cells):,} cells, but {width:,} columns.\n"
             "  Mend or delete that row. A cell that holds the separator needs quotes around it."
@@ -219,7 +217,7 @@ def find_layout(rows: list[Row], wanted: Collection[str], header_line: int | Non
     notices = (
         [f"The columns are named in {line_word} {line}; what is above it is left out."] if position else []
     )
-    if has_row_names(header, below):
+    if _has_row_names(header, below):
         header = ["", *header]
     n_described = _count_descriptions([cells for _, cells in below], len(header))
     described, first_line = below[:n_described], (below[n_described - 1][0] if n_described else line) + 1
@@ -258,7 +256,20 @@ def find_layout(rows: list[Row], wanted: Collection[str], header_line: int | Non
     return layout
 
 
-def has_row_names(header: list[str], rows: list[Row]) -> bool:
+def _fits(header: list[str], cells: list[str]) -> bool:
+    # A short row may have lost any cell, so it is padded only where that is the custom.
+    return is_blank(cells[len(header) :]) and all(map(_MAY_BE_CUT_OFF.fullmatch, header[len(cells) :]))
+
+
+def share_that_fit(rows: list[Row]) -> float:
+    """Give the share of the rows that can be read under the first."""
+    header = rows[0][1]
+    if _has_row_names(header, rows[1:]):
+        return 1.0
+    return sum(_fits(header, cells) for _, cells in rows) / len(rows)
+
+
+def _has_row_names(header: list[str], rows: list[Row]) -> bool:
     """R writes no heading over its first column, which numbers or names the rows."""
     if (
         len(rows) < 3
@@ -277,7 +288,7 @@ def _is_time(sample: list[str]) -> bool:
 
 
 def share_of_values(rows: list[Row]) -> float:
-    cells = [cell for _, row in rows[-5:] for cell in row[:50]]
+    cells = [cell for _, row in rows[-5:] for cell in row[:50] if cell.strip()]
     return sum(map(_is_value, cells)) / max(len(cells), 1)
 
 

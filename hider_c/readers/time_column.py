@@ -28,7 +28,7 @@ _SHORT_NAME = re.compile(r"(?:t|[tT][sS])(?: ?[(\[/_]?(?P<unit>m?s|min|h)[)\]]?)
 _MILLISECONDS_NAME = re.compile(r"ms|msec|milli(tm|s|secs?|seconds?)")
 _LIKE_A_TIME = re.compile(r"\d:\d\d|\d\d?\W+\w+\W+(19|20)\d\d|(19|20)\d\d\W+\w+\W+\d")
 _DAYS_FROM_1900 = 25_569
-_ADVICE = '  Mend it, give its form as in --time-format "%d/%m/%Y %H:%M", or add --time none.'
+_ADVICE = '  Mend it, or give its form as in --time-format "%d/%m/%Y %H:%M". A log also takes --time none.'
 
 
 class Stamps(NamedTuple):

@@ -119,8 +119,7 @@ def drift_of(rules: RuleList, table: Table) -> Drift:
     order = timeline_of(table).order
 
     def place(rank: Any) -> str:
-        row = order[rank]
-        return f"row {row + 1:,}" if table.times is None else text.moment(table.times[row])
+        return text.place(table, order[rank])
 
     inputs = []
     for column, values in zip(

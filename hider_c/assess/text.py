@@ -59,6 +59,10 @@ def moment(time: np.datetime64) -> str:
     return "no time" if np.isnat(time) else np.datetime_as_string(time, "s").replace("T", " ")
 
 
+def place(table: Table, row: int) -> str:
+    return f"row {row + 1:,}" if table.times is None else moment(table.times[row])
+
+
 def time_span(times: NDArray[np.datetime64] | None) -> str | None:
     if times is None or np.isnat(times).all():
         return None

@@ -8,14 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 from msgspec import structs
-from numpy.typing import NDArray
 
 from hider_c import limits
 from hider_c.learn.examples import Examples, Pair, Prepared, pair_values
+from hider_c.learn.memory import Floats
 from hider_c.signals.definition import new_signal
 from hider_c.table.schema import NumericColumn, Signal
 
-Floats = NDArray[np.float64]
 # Two inputs, and the slope of the first on the second when both are standardised.
 Slant = tuple[int, int, float]
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from hider_c import __version__
 from hider_c.assess import text
 from hider_c.assess.alarms import Watch
-from hider_c.assess.answers import Answers, answer, cross_count, is_training_data
+from hider_c.assess.answers import Answers, answer, cross_count
 from hider_c.assess.drift import drift_of
 from hider_c.assess.figures import USUAL_FILTER, evaluate, normal_of
 from hider_c.assess.sensors import dead_sensors
@@ -95,7 +95,7 @@ def report_html(
         data_sha256=printable(rules.training.data_sha256),
         baseline=figures and printable(figures.baseline.label),
         origin=_origin(rules),
-        is_training_data=is_training_data(rules, table),
+        is_training_data=figures and figures.is_training_data,
         classes=[printable(each) for each in answers.classes],
         colours=colours,
         normal=normal,
@@ -148,9 +148,7 @@ def _disagreement(answers: Answers, is_own: NDArray[np.bool_], table: Table) -> 
     counts = np.bincount(answers.truth[rows])
     labels = [f"{counts[each]:,} {answers.classes[each]}" for each in np.argsort(-counts) if counts[each]]
     starts = rows[np.diff(rows, prepend=-2) > 1]
-    places = [
-        f"row {row + 1:,}" if table.times is None else text.moment(table.times[row]) for row in starts[:4]
-    ]
+    places = [text.place(table, row) for row in starts[:4]]
     return (
         f"These data disagree on {counted(len(rows), 'row')} ({listed(labels, 3)}), "
         f"from {', '.join(places)}{f' and {len(starts) - 4:,} more places' * (len(starts) > 4)}."

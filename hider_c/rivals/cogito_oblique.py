@@ -4,10 +4,9 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hider_c._core.evolve import Covering
-from hider_c.learn.covering import covering_rules
+from hider_c.learn.covering import Genome, covering_rules
 from hider_c.learn.draft import Progress
 from hider_c.learn.examples import Examples
 from hider_c.learn.index import Domains, build_index
@@ -18,8 +17,6 @@ from hider_c.rivals._kernels.oblique import ObliqueCoding
 from hider_c.rivals.cogito import GENERATIONS, REAL_STEPS
 from hider_c.rivals.discrete import filled, usual_values
 from hider_c.table.table import Indexes, Values
-
-Genome = NDArray[np.uint64]
 
 _FACE_MOVES = [move for step in (16, -16, 4, -4, 1, -1) for move in ((step, 0), (0, step))]
 

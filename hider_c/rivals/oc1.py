@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from hider_c.learn.draft import Progress
 from hider_c.learn.examples import Examples
+from hider_c.learn.memory import Floats
 from hider_c.learn.options import Options
 from hider_c.learn.registry import Predictor
 from hider_c.learn.shuffling import shuffle
@@ -14,8 +15,6 @@ from hider_c.learn.workers import Workers
 from hider_c.rivals._kernels.planes import Climber
 from hider_c.rivals.discrete import category_cells, filled, usual_values
 from hider_c.table.table import Indexes, Values
-
-Floats = NDArray[np.float64]
 
 _N_CLIMBS = 20
 _LARGEST_LEAF = 3

@@ -22,11 +22,12 @@ from sklearn.metrics import f1_score
 from threadpoolctl import threadpool_limits
 
 import hider_c
-from hider_c.learn.inputs import survey
 from hider_c.learn.logs import SPANS
+from hider_c.learn.survey import survey
 from hider_c.learn.workers import Workers
 from hider_c.signals.definition import new_signal
 from hider_c.signals.values import Tracker, good_readings
+from hider_c.table.dataset import Dataset
 from hider_c.table.schema import Clock, NumericColumn, Schema
 from hider_c.table.table import Table
 from hider_c.table.timeline import timeline_of
@@ -71,7 +72,7 @@ def results(folder: Path) -> Iterator[dict[str, Any]]:
         return {"log": folder.name, "learner": learner, "seed": seed, **figures, **more}
 
     with Workers(1) as workers:
-        schema = survey(train, workers).table.schema
+        schema = survey(Dataset.of(train), workers).data.schema
     X, later = with_signals(train, schema), with_signals(test, schema)
     is_known = ~np.isnan(X).all(axis=0)
     for seed in SEEDS:

@@ -14,10 +14,11 @@ from hider_c._core.natural import Natural
 from hider_c.learn.cuts import usd_domains
 from hider_c.learn.examples import prepare
 from hider_c.learn.index import build_index
-from hider_c.learn.inputs import survey
 from hider_c.learn.options import Options
+from hider_c.learn.survey import survey
 from hider_c.learn.workers import Workers
 from hider_c.rivals._kernels.hybrid import HybridCoding
+from hider_c.table.dataset import Dataset
 from hider_c.table.table import Table
 
 
@@ -58,7 +59,7 @@ def index_speedups(table: Table, n_rules: int = 10) -> tuple[float, float]:
     All three evaluate the same rules: the winners of populations of ages from 0 to 90 generations.
     """
     with Workers(1) as workers:
-        examples = prepare(survey(table, workers), Options(), workers).examples
+        examples = prepare(survey(Dataset.of(table), workers), Options(), workers).examples
         ees = build_index(examples, usd_domains(examples, workers), workers)
     settings = {"population": 100, "copy_share": 0.2, "mutation": 0.5, "extreme_mutation": 0.05}
     natural, hybrid, scan = Natural(ees), HybridCoding(ees), HybridCoding(ees, scans_rows=True)

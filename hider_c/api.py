@@ -16,10 +16,12 @@ from msgspec import structs
 
 from hider_c.assess import compare as comparing
 from hider_c.assess import figures
+from hider_c.assess.answers import answer
 from hider_c.assess.budget import budget_of
 from hider_c.assess.diff import Difference, difference
 from hider_c.assess.drift import Unlabelled
 from hider_c.assess.trained import Trained, train_and_validate
+from hider_c.assess.watch import Watch
 from hider_c.errors import InputError, NoLabelsError, counted, quoted, suggestion
 from hider_c.files import StrPath, check_output, replacing
 from hider_c.learn import earlier
@@ -29,13 +31,13 @@ from hider_c.learn.knowledge import known_rules
 from hider_c.learn.options import SETTING_NAMES, Options
 from hider_c.model.monitor import Monitor
 from hider_c.model.rule_list import Decisions, RuleList, as_rules
-from hider_c.model.rules import chosen_filter
 from hider_c.readers.grids import named_errors
 from hider_c.readers.options import OPTION_NAMES, ReadOptions
 from hider_c.readers.paths import expand
 from hider_c.readers.reading import Reader, read_pieces
 from hider_c.readers.rule_file import rule_text
 from hider_c.report.predictions import PredictionWriter
+from hider_c.table.dataset import Dataset
 from hider_c.table.frames import is_frame
 from hider_c.table.table import Table
 from hider_c.table.target import find_class
@@ -92,18 +94,18 @@ def train(
                 old, target, earlier.reading_settings(old, has_files=not is_frame(data)) | options
             )
     checked, budget = Options.of_flags(**settings), budget_of(false_alarms, debounce, off_delay, old)
-    delays = chosen_filter(debounce, off_delay, (old and old.alarm_filter) or figures.USUAL_FILTER)
+    delays = figures.judged_filter(debounce, off_delay, old)
     if output is not None:
         check_output(output, rules, *_files(data, options))
     known = None if rules is None else rule_text(rules)
-    table = _training_table(data, target, options, progress, old)
+    dataset = _training_data(data, target, options, progress, old)
     if old is not None and checked.class_weight is None:
-        checked = structs.replace(checked, class_weight=earlier.class_weight(old, table.schema))
+        checked = structs.replace(checked, class_weight=earlier.class_weight(old, dataset.schema))
     if known is not None:
         with named_errors(known.source):
-            checked = structs.replace(checked, pinned=known_rules(known.text, table))
+            checked = structs.replace(checked, pinned=known_rules(known.text, dataset))
     trained = train_and_validate(
-        table,
+        dataset,
         Recipe(checked, chooses_size="simplicity" not in settings),
         validate=validate and not no_validate,
         delays=delays,
@@ -163,15 +165,18 @@ def evaluate(
     *,
     debounce: int | None = None,
     off_delay: int | None = None,
+    progress: StageProgress | None = None,
     **options: Any,
 ) -> figures.Evaluation | Unlabelled:
     """Score a model, and look for drift. Labels are found as in training, unless given. Drift needs none."""
     rules = as_rules(rules)
-    delays = chosen_filter(debounce, off_delay, rules.alarm_filter or figures.USUAL_FILTER)
-    table = _later_table(data, target, rules, options)
-    if table.labels is None:
-        return figures.evaluate_unlabelled(rules, table, rules.filter_for(debounce, off_delay))
-    return figures.evaluate(rules, table, delays)
+    delays = figures.judged_filter(debounce, off_delay, rules)
+    dataset = _later_data(data, target, rules, options, progress)
+    if dataset.labels is None:
+        return figures.evaluate_unlabelled(rules, dataset, rules.filter_for(debounce, off_delay))
+    return figures.evaluate(
+        rules, dataset, answer(rules, dataset), Watch.of(dataset, rules.schema.clock), delays
+    )
 
 
 def report(
@@ -182,6 +187,7 @@ def report(
     *,
     debounce: int | None = None,
     off_delay: int | None = None,
+    progress: StageProgress | None = None,
     **options: Any,
 ) -> Written:
     """Write the review sheet, as one HTML page."""
@@ -189,14 +195,14 @@ def report(
 
     check_output(output, rules, *_files(data, options))
     model_name, rules = Path(rules).name if isinstance(rules, str | os.PathLike) else "model", as_rules(rules)
-    delays = chosen_filter(debounce, off_delay, rules.alarm_filter or figures.USUAL_FILTER)
-    table = _later_table(data, target, rules, options)
-    names = [Path(path).name for path in table.paths] or ["data"]
+    delays = figures.judged_filter(debounce, off_delay, rules)
+    dataset = _later_data(data, target, rules, options, progress)
+    names = [Path(path).name for path in dataset.paths] or ["data"]
     data_name = names[0] if len(names) == 1 else f"{len(names):,} files, {names[0]} to {names[-1]}"
-    page = report_html(rules, table, model_name=model_name, data_name=data_name, delays=delays)
+    page = report_html(rules, dataset, model_name=model_name, data_name=data_name, delays=delays)
     with replacing(output) as stream:
         stream.write(page.encode())
-    return Written(table.n_rows, table.notices)
+    return Written(dataset.n_rows, dataset.notices)
 
 
 def diff(old: Rules, new: Rules, data: Any = None, *, rows: int = 10, **options: Any) -> Difference:
@@ -237,9 +243,8 @@ def compare(
     ]
     comparing.check_learners(names)
     seed = Options.of_flags(seed=seed).seed
-    table = _training_table(data, target, options, progress)
     return comparing.compare(
-        table,
+        _training_data(data, target, options, progress),
         names,
         size_limits=sizes,
         n_folds=folds,
@@ -294,45 +299,65 @@ def _table(
     )
 
 
-def _training_table(
+def _dataset(
+    data: Any,
+    target: str | None,
+    rules: RuleList | None,
+    options: dict[str, Any],
+    progress: StageProgress | None,
+    old: RuleList | None = None,
+) -> Dataset:
+    """Read for the model ``rules``, or else for training, perhaps as the ``old`` model's data were."""
+    if isinstance(data, Table):
+        return Dataset.of(_table(data, target, rules, options | {"keep": None} if old else options))
+    show = progress or (lambda *_: None)
+    checked = ReadOptions.checked(**options)
+    reader = Reader(
+        data,
+        target,
+        rules.inputs if rules else None,
+        earlier.typed_as_before(old, checked) if old else checked,
+        optional=old.schema.positions if old else (),
+    )
+    show("Reading", math.nan)
+    dataset = reader.dataset(lambda n_rows: show(f"Reading: {counted(n_rows, 'row')}", math.nan))
+    show(f"Working through {counted(dataset.n_rows, 'row')}", math.nan)
+    return dataset
+
+
+def _training_data(
     data: Any,
     target: str | None,
     options: dict[str, Any],
     progress: StageProgress | None,
     old: RuleList | None = None,
-) -> Table:
+) -> Dataset:
     if not (_has_labels(target, options) or isinstance(data, Table)):
         raise InputError("say where the classes are, with one of --target, --events and --label-from.")
-    if progress:
-        progress("Reading", math.nan)
-    if old is None:
-        return _table(data, target, None, options)
-    checked = ReadOptions.checked(**options)
-    if isinstance(data, Table):
-        table = _table(data, target, None, options | {"keep": None})
-    else:
-        (table,) = Reader(
-            data, target, None, earlier.typed_as_before(old, checked), optional=old.schema.positions
-        ).tables()
-    return earlier.as_before(table, old, checked.keep, keeps_normal=checked.normal is None)
+    dataset, checked = _dataset(data, target, None, options, progress, old), ReadOptions.checked(**options)
+    return (
+        earlier.as_before(dataset, old, checked.keep, keeps_normal=checked.normal is None) if old else dataset
+    )
 
 
-def _later_table(data: Any, target: str | None, rules: RuleList, options: dict[str, Any]) -> Table:
+def _later_data(
+    data: Any, target: str | None, rules: RuleList, options: dict[str, Any], progress: StageProgress | None
+) -> Dataset:
     """Read the labels too, if they are given or can be found as in training."""
     if _has_labels(target, options) or isinstance(data, Table):
-        return _table(data, target, rules, options)
+        return _dataset(data, target, rules, options, progress)
     try:
         target, labelled = _labels_as_before(rules, target, options)
-        table = _table(data, target, rules, labelled)
-        if labelled.get("label_from") and set(map(str, table.schema.classes)).isdisjoint(
+        dataset = _dataset(data, target, rules, labelled, progress)
+        if labelled.get("label_from") and set(map(str, dataset.schema.classes)).isdisjoint(
             map(str, rules.schema.classes)
         ):
             raise NoLabelsError(f"no {labelled['label_from']} is named after one of the model's classes.")
-        return table
+        return dataset
     except NoLabelsError as error:
-        table = _table(data, None, rules, options)
+        dataset = _dataset(data, None, rules, options, progress)
         return replace(
-            table, notices=(f"Without labels there is no score, only drift: {error}", *table.notices)
+            dataset, notices=(f"Without labels there is no score, only drift: {error}", *dataset.notices)
         )
 
 

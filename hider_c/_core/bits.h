@@ -1,4 +1,4 @@
-/* The only code that depends on the compiler or the CPU: counting and finding bits. */
+/* The only code that depends on the compiler or the CPU: counting and finding bits, and wide vectors. */
 #ifndef HIDER_BITS_H
 #define HIDER_BITS_H
 
@@ -9,6 +9,13 @@
 typedef int64_t (*hider_weigh_fn)(const uint64_t *a, const uint64_t *b, const int64_t *weights, ptrdiff_t n);
 
 enum { HIDER_PORTABLE, HIDER_POPCNT, HIDER_AVX2 };
+
+/* The return type of a function that is compiled for AVX2 too, where the loader can choose between the two. */
+#if defined(__GNUC__) && !defined(__clang__) && defined(__x86_64__) && defined(__GLIBC__)
+#define HIDER_VECTORIZED_VOID __attribute__((target_clones("avx2", "default"), flatten)) void
+#else
+#define HIDER_VECTORIZED_VOID void
+#endif
 
 #ifdef _MSC_VER
 #include <intrin.h>

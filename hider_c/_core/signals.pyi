@@ -11,7 +11,12 @@ def count_ticks(
 def to_whole(readings: NDArray[np.float32], shift: int) -> NDArray[np.int32]: ...
 def to_float(whole: NDArray[np.int32], shift: int) -> NDArray[np.float32]: ...
 def follow(
-    readings: NDArray[np.int32], ticks: NDArray[np.int32], kind: int, span: int, state: NDArray[np.int32]
+    readings: NDArray[np.int32],
+    ticks: NDArray[np.int32],
+    kinds: list[int],
+    spans: list[int],
+    states: NDArray[np.int32],
+    rows: NDArray[np.intp] | None = ...,
 ) -> NDArray[np.int32]: ...
 def count_still(
     readings: NDArray[np.float32], ticks: NDArray[np.int32], last: float, still: int

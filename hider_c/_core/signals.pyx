@@ -8,6 +8,24 @@ import numpy as np
 cdef enum Kind:
     AVERAGE, CHANGE, SWING, JITTER
 
+cdef enum:
+    N_LANES = 8
+
+cdef struct Lanes:
+    # Signals side by side. Once all have seen a whole span, and each span is a power of two, they only shift.
+    int32_t kind[N_LANES]
+    int32_t span[N_LANES]
+    int32_t span_bits[N_LANES]
+    int32_t count[N_LANES]
+    int32_t level[N_LANES]
+    int32_t size[N_LANES]
+    int32_t held
+    Py_ssize_t n_used
+    bint has_shifts
+
+cdef extern from "bits.h":
+    ctypedef void vectorized "HIDER_VECTORIZED_VOID"
+
 KINDS = ("average", "change", "swing", "jitter")
 NONE, LIMIT = NO_READING, LARGEST
 
@@ -30,7 +48,8 @@ def count_ticks(const uint32_t[::1] elapsed not None, int32_t period, int32_t ma
                 continue
             wait -= <int32_t>elapsed[row]
             slack = min(<int32_t>elapsed[row], period) // 2
-            ticks[row] = (slack - wait) // period + 1 if wait <= slack else 0
+            # Nearly every call ends one period, and need not wait for a division.
+            ticks[row] = 0 if wait > slack else 1 if slack - wait < period else (slack - wait) // period + 1
             wait += ticks[row] * period
     return found, wait
 
@@ -72,48 +91,39 @@ def to_float(const int32_t[::1] whole not None, int shift):
     return found
 
 
-def follow(const int32_t[::1] readings not None, const int32_t[::1] ticks not None, Kind kind, int32_t span,
-           int32_t[::1] state not None):
-    """Return a signal's value at each call, in O(calls + periods).
+def follow(const int32_t[::1] readings not None, const int32_t[::1] ticks not None, kinds, spans,
+           int32_t[:, ::1] states not None, const Py_ssize_t[::1] rows=None):
+    """Return the values of several signals of one reading, at each call or else at these sorted ``rows``.
 
-    ``state`` is carried from one piece to the next: the count of samples, the last call's reading, the average
-    or else the last sample, and the average size.
+    Each signal's state is carried from one piece to the next: the count of samples, the last call's reading,
+    the average or else the last sample, and the average size. All must have begun together.
     """
-    if ticks.shape[0] != readings.shape[0] or state.shape[0] != 4 or span < 1:
-        raise ValueError("ticks and state must match the readings")
-    found = np.empty(readings.shape[0], dtype=np.int32)
-    cdef int32_t[::1] values = found
-    cdef int32_t count = state[0], held = state[1], level = state[2], size = state[3], n_due, sample, reading
-    # Nearly every sample divides by the span, and a shift is several times as fast.
-    cdef int span_bits = (<object>span).bit_length() - 1 if span & (span - 1) == 0 else -1
-    cdef Py_ssize_t row
-    with nogil:
-        for row in range(readings.shape[0]):
-            reading, n_due = readings[row], ticks[row]
-            if n_due < 0:
-                count = n_due = 0
-            if n_due == 0 and count == 0:
-                n_due = 1
-            while n_due > 0:
-                sample = held if n_due > 1 else reading
-                n_due -= 1
-                if sample == NO_READING:
-                    continue
-                if count == 0:
-                    level = sample
-                count += count < span
-                if kind != JITTER:
-                    level += share(sample - level, count, span, span_bits)
-                if kind >= SWING:
-                    size += share(max(sample - level, level - sample) - size, count, span, span_bits)
-                if kind == JITTER:
-                    level = sample
-            held = reading
-            if reading == NO_READING:
-                values[row] = NO_READING
-            else:
-                values[row] = level if kind == AVERAGE else reading - level if kind == CHANGE else size
-    state[0], state[1], state[2], state[3] = count, held, level, size
+    cdef Py_ssize_t n_signals = states.shape[0], n_values = readings.shape[0] if rows is None else rows.shape[0]
+    if ticks.shape[0] != readings.shape[0] or states.shape[1] != 4 or not len(kinds) == len(spans) == n_signals:
+        raise ValueError("ticks, kinds, spans and states must match")
+    if min(spans, default=1) < 1 or (rows is not None and np.any(np.diff(np.r_[0, rows, ticks.shape[0] - 1]) < 0)):
+        raise ValueError("spans must be positive, and rows sorted and in range")
+    found = np.empty((n_signals, n_values), dtype=np.int32)
+    cdef int32_t[:, ::1] values = found
+    cdef Lanes lanes
+    cdef Py_ssize_t first, lane, signal
+    for first in range(0, n_signals if readings.shape[0] else 0, N_LANES):
+        lanes.n_used, lanes.held, lanes.has_shifts = min(n_signals - first, N_LANES), states[first, 1], True
+        for lane in range(N_LANES):
+            # Spare lanes repeat the last signal.
+            signal = min(first + lane, n_signals - 1)
+            lanes.kind[lane], lanes.span[lane] = kinds[signal], spans[signal]
+            lanes.span_bits[lane] = spans[signal].bit_length() - 1
+            lanes.has_shifts &= spans[signal].bit_count() == 1
+            lanes.count[lane], lanes.level[lane] = states[signal, 0], states[signal, 2]
+            lanes.size[lane] = states[signal, 3]
+        with nogil:
+            follow_lanes(&lanes, &readings[0], &ticks[0], readings.shape[0],
+                         &rows[0] if rows is not None and n_values else NULL,
+                         &values[first, 0] if n_values else NULL, n_values)
+        for lane in range(lanes.n_used):
+            states[first + lane, 0], states[first + lane, 1] = lanes.count[lane], lanes.held
+            states[first + lane, 2], states[first + lane, 3] = lanes.level[lane], lanes.size[lane]
     return found
 
 
@@ -175,8 +185,64 @@ def filter_alarms(const int32_t[::1] answers not None, const int32_t[::1] ticks 
     return found
 
 
-cdef inline int32_t share(int32_t gap, int32_t count, int32_t span, int span_bits) noexcept nogil:
-    """Divide toward zero."""
-    if count == span and span_bits >= 0:
-        return (gap + ((gap >> 31) & (span - 1))) >> span_bits
-    return gap // count
+cdef vectorized follow_lanes(Lanes* lanes, const int32_t* readings, const int32_t* ticks, Py_ssize_t n_rows,
+                             const Py_ssize_t* rows, int32_t* values, Py_ssize_t n_values) noexcept nogil:
+    """O(calls + periods). With ``rows`` NULL, each of the first ``n_values`` calls gives a value."""
+    cdef Lanes own = lanes[0]
+    cdef Py_ssize_t row, lane, n_given = 0
+    cdef int32_t reading, sample, n_due, count = 0, longest = 0
+    for lane in range(N_LANES):
+        count, longest = max(count, own.count[lane]), max(longest, own.span[lane])
+    for row in range(n_rows):
+        reading, n_due = readings[row], ticks[row]
+        if n_due < 0:
+            count = n_due = 0
+        if n_due == 0 and count == 0:
+            n_due = 1
+        while n_due > 0:
+            sample = own.held if n_due > 1 else reading
+            n_due -= 1
+            if sample == NO_READING:
+                continue
+            if count == longest and own.has_shifts:
+                advance(&own, sample, count, True)
+            else:
+                count += count < longest
+                advance(&own, sample, count, False)
+        own.held = reading
+        while n_given < n_values and (rows[n_given] if rows else n_given) == row:
+            for lane in range(own.n_used):
+                values[lane * n_values + n_given] = value_of(&own, lane, reading)
+            n_given += 1
+    for lane in range(N_LANES):
+        own.count[lane] = min(count, own.span[lane])
+    lanes[0] = own
+
+
+cdef inline void advance(Lanes* lanes, int32_t sample, int32_t count, bint shifts) noexcept nogil:
+    """Take one more sample in every lane. There is no branch, so the lanes make one vector."""
+    cdef int lane
+    cdef int32_t before, after, gap
+    cdef bint is_jitter
+    for lane in range(N_LANES):
+        before = lanes.level[lane] if shifts or count > 1 else sample
+        after = before + share(lanes, lane, sample - before, count, shifts)
+        is_jitter = lanes.kind[lane] == JITTER
+        gap = sample - (before if is_jitter else after)
+        lanes.size[lane] += share(lanes, lane, max(gap, -gap) - lanes.size[lane], count, shifts)
+        lanes.level[lane] = sample if is_jitter else after
+
+
+cdef inline int32_t share(const Lanes* lanes, int lane, int32_t gap, int32_t count, bint shifts) noexcept nogil:
+    """Divide toward zero. Vectors divide only doubles, which is exact for these sizes."""
+    if shifts:
+        return (gap + ((gap >> 31) & (lanes.span[lane] - 1))) >> lanes.span_bits[lane]
+    return <int32_t>(<double>gap / <double>min(count, lanes.span[lane]))
+
+
+cdef inline int32_t value_of(const Lanes* lanes, Py_ssize_t lane, int32_t reading) noexcept nogil:
+    if reading == NO_READING:
+        return NO_READING
+    if lanes.kind[lane] >= SWING:
+        return lanes.size[lane]
+    return lanes.level[lane] if lanes.kind[lane] == AVERAGE else reading - lanes.level[lane]

@@ -1,23 +1,16 @@
 """Judge answers as an operator does: by episodes found, delay, false alarms and repeats."""
 
+from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hider_c.assess.answers import UNDECIDED, Answers
-from hider_c.learn.memory import run_starts
-from hider_c.model.monitor import filtered, new_filter_state
+from hider_c.assess.answers import Answers
+from hider_c.assess.watch import Watch
 from hider_c.model.rules import AlarmFilter
-from hider_c.signals.values import Tracker
-from hider_c.table.schema import Clock
-from hider_c.table.table import Indexes, Table
-from hider_c.table.timeline import clock_of, timeline_of
+from hider_c.table.durations import MILLISECONDS
+from hider_c.table.stretches import Tally
 
-_SECONDS_A_DAY = 86_400
-# An alarm may outlast its fault, or come early. One that stands for this many normal samples is stuck.
-_SAMPLES_STUCK = 30
 _STUCK_SHARE = 0.2
 
 
@@ -67,97 +60,39 @@ class Alarms:
         return self.false_alarms_per_day <= per_day and self.n_detected > 0 and not self.is_stuck
 
 
-class Course(NamedTuple):
-    """The first five have an entry for each row in time, and the rest for each stretch of one true class."""
-
-    truth: Indexes
-    shown: Indexes
-    in_alarm: NDArray[np.bool_]
-    is_on: NDArray[np.bool_]
-    onsets: NDArray[np.bool_]
-    starts: Indexes
-    is_episode: NDArray[np.bool_]
-    stands: NDArray[np.bool_]
-    is_stuck: NDArray[np.bool_]
-    is_detected: NDArray[np.bool_]
-
-
-class Watch:
-    """The rows of a log that have a time, in its order. No episode, alarm or filter crosses a break in it."""
-
-    def __init__(self, table: Table, clock: Clock, own: Clock) -> None:
-        assert table.times is not None
-        timeline = timeline_of(table, Clock(clock.period_ms, max(clock.max_gap_ms, own.max_gap_ms)))
-        self.order, self.starts = timeline.order, timeline.starts
-        self.ticks = Tracker(clock).ticks(timeline.elapsed_ms)
-        steps = np.where(self.starts, min(clock.period_ms, own.period_ms), timeline.elapsed_ms) / 1000
-        # A row stands for the time until the next. A hole would otherwise pass for quiet days.
-        self.durations = np.append(steps[1:], steps[0])
-        self.seconds = self.durations.cumsum() - self.durations
-        self.period = clock.period_ms / 1000
-
-    @classmethod
-    def of(cls, table: Table, clock: Clock | None) -> "Watch | None":
-        """``clock`` is the model's. Without two different times there is nothing to watch."""
-        if table.times is None or (own := clock_of(table)) is None:
-            return None
-        is_usable = clock is not None and own.period_ms <= clock.max_gap_ms
-        return cls(table, clock if clock is not None and is_usable else own, own)
-
-    def shown(self, answers: Answers, normal: int, delays: AlarmFilter) -> Indexes:
-        """Give the class that an export shows at each row, or ``UNDECIDED``."""
-        decisions = answers.decision[self.order]
-        if delays == AlarmFilter(1, 1):
-            return decisions
-        held = filtered(
-            decisions, self.ticks, np.arange(len(answers.classes)), normal, delays, new_filter_state()
-        )
-        return np.where(decisions == UNDECIDED, UNDECIDED, held).astype(np.intp)
-
-    def course(self, answers: Answers, normal: int, delays: AlarmFilter) -> Course:
-        truth, shown = answers.truth[self.order], self.shown(answers, normal, delays)
-        in_alarm = (shown != normal) & (shown != UNDECIDED)
-        # An undecided sample neither clears an alarm nor raises it again.
-        rows = np.arange(len(truth))
-        is_on = in_alarm[np.maximum.accumulate(np.where((shown != UNDECIDED) | self.starts, rows, 0))]
-        onsets = is_on & (self.starts | ~np.r_[False, is_on[:-1]])
-
-        starts = run_starts(truth, self.starts)
-        is_episode, stood = truth[starts] != normal, np.add.reduceat(self.durations * is_on, starts)
-        is_cleared = np.logical_or.reduceat(shown == normal, starts)
-        stands = ~is_episode & ~is_cleared & (stood > (_SAMPLES_STUCK + delays.off_delay) * self.period)
-        is_stuck = is_episode & np.r_[False, stands[:-1]] & ~self.starts[starts]
-        is_detected = is_episode & ~is_stuck & np.logical_or.reduceat(in_alarm, starts)
-        return Course(
-            truth, shown, in_alarm, is_on, onsets, starts, is_episode, stands, is_stuck, is_detected
-        )
-
-    def count(self, answers: Answers, normal: int, delays: AlarmFilter) -> Alarms:
-        course = self.course(answers, normal, delays)
-        truth, shown, in_alarm, is_on, onsets, starts, is_episode, stands, is_stuck, is_detected = course
-        is_normal, n_onsets = truth == normal, np.add.reduceat(onsets, starts, dtype=np.intp)
-        first_alarm = np.minimum.reduceat(np.where(in_alarm, self.seconds, np.inf), starts)
-        waits = (first_alarm - self.seconds[starts])[is_detected]
-        n_false_alarms = int(n_onsets[~is_episode].sum() + np.count_nonzero(stands & (n_onsets == 0)))
-        days = float(self.durations.sum() / _SECONDS_A_DAY)
-        false_share = self._share(in_alarm, is_normal)
-        return Alarms(
-            normal=answers.classes[normal],
-            debounce=delays.debounce,
-            off_delay=delays.off_delay,
-            days=days,
-            n_episodes=int(is_episode.sum()),
-            n_detected=len(waits),
-            n_identified=int(np.logical_or.reduceat(shown == truth, starts)[is_detected].sum()),
-            n_stuck=int(is_stuck.sum()),
-            n_repeats=int(np.maximum(n_onsets - ~(is_on & ~onsets)[starts], 0)[is_episode].sum()),
-            median_delay_seconds=float(np.median(waits)) if len(waits) else None,
-            longest_delay_seconds=float(waits.max()) if len(waits) else None,
-            n_false_alarms=n_false_alarms,
-            false_alarms_per_day=n_false_alarms / days,
-            false_alarm_share=false_share,
-            wrong_share=(false_share + self._share(~in_alarm, ~is_normal)) / 2,
-        )
-
-    def _share(self, holds: NDArray[np.bool_], among: NDArray[np.bool_]) -> float:
-        return float(self.durations.sum(where=holds & among) / (self.durations.sum(where=among) or 1))
+def count_alarms(watch: Watch, answers: Answers, normal: int, delays: AlarmFilter) -> Alarms:
+    totals, waits = Counter[str](), Tally()
+    for course in watch.course(answers, normal, delays):
+        is_episode, is_normal = course.is_episode, ~course.is_episode
+        measures = {
+            "episodes": is_episode,
+            "identified": course.is_identified,
+            "stuck": course.is_stuck,
+            "repeats": np.maximum(course.n_onsets - ~course.was_on, 0)[is_episode],
+            "false alarms": np.maximum(course.n_onsets, course.stands)[is_normal],
+            "normal time": course.duration[is_normal],
+            "fault time": course.duration[is_episode],
+            "false time": course.time_in_alarm[is_normal],
+            "missed time": (course.duration - course.time_in_alarm)[is_episode],
+        }
+        totals.update({name: int(measure.sum()) for name, measure in measures.items()})
+        waits = waits.plus(course.wait[course.is_detected])
+    days = (totals["normal time"] + totals["fault time"]) / MILLISECONDS["d"]
+    false_share = totals["false time"] / (totals["normal time"] or 1)
+    return Alarms(
+        normal=answers.classes[normal],
+        debounce=delays.debounce,
+        off_delay=delays.off_delay,
+        days=days,
+        n_episodes=totals["episodes"],
+        n_detected=waits.total,
+        n_identified=totals["identified"],
+        n_stuck=totals["stuck"],
+        n_repeats=totals["repeats"],
+        median_delay_seconds=waits.median() / 1000 if waits.total else None,
+        longest_delay_seconds=int(waits.values[-1]) / 1000 if waits.total else None,
+        n_false_alarms=totals["false alarms"],
+        false_alarms_per_day=totals["false alarms"] / days,
+        false_alarm_share=false_share,
+        wrong_share=(false_share + totals["missed time"] / (totals["fault time"] or 1)) / 2,
+    )

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
 from hider_c import limits
-from hider_c.assess.alarms import Alarms, Watch
+from hider_c.assess.alarms import Alarms, count_alarms
 from hider_c.assess.answers import Answers
+from hider_c.assess.watch import Watch
 from hider_c.errors import InputError, quoted
 from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import AlarmFilter
@@ -80,7 +81,9 @@ def choose(
 
     def tried(weight: float) -> Choice[_Trial]:
         trial, answers = validate(weight)
-        as_before = watch.count(answers, normal, budget.earlier) if budget.earlier and weight == 1 else None
+        as_before = (
+            count_alarms(watch, answers, normal, budget.earlier) if budget.earlier and weight == 1 else None
+        )
         if as_before and budget.allows(as_before):
             return Choice(trial, as_before)
         return Choice(trial, max(_filtered(budget, watch, answers, normal), key=budget.merit))
@@ -104,7 +107,7 @@ def _filtered(budget: Budget, watch: Watch, answers: Answers, normal: int) -> It
     for off_delay in [budget.off_delay] if budget.off_delay else _OFF_DELAYS:
         debounce, n_spare = budget.debounce or 1, 3
         while debounce <= limits.MAX_DEBOUNCE and n_spare:
-            yield (alarms := watch.count(answers, normal, AlarmFilter(debounce, off_delay)))
+            yield (alarms := count_alarms(watch, answers, normal, AlarmFilter(debounce, off_delay)))
             if budget.debounce or not (alarms.n_false_alarms and alarms.n_detected + alarms.n_stuck):
                 break
             n_spare -= budget.has_margin(alarms)

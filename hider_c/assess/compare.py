@@ -10,19 +10,21 @@ import numpy as np
 from msgspec.structs import replace
 
 from hider_c.assess import text
-from hider_c.assess.answers import balanced_error
+from hider_c.assess.answers import balanced_error, cross_count
 from hider_c.assess.validation import held_out_answers
 from hider_c.errors import InputError, quoted
 from hider_c.learn.draft import Progress
 from hider_c.learn.examples import prepare, weighted_rows
 from hider_c.learn.fits import Recipe, StageProgress, fit_parts
 from hider_c.learn.folds import N_FOLDS, Folds, split
-from hider_c.learn.inputs import survey
 from hider_c.learn.options import Options
 from hider_c.learn.ordering import Method
 from hider_c.learn.registry import LEARNERS, RULE_LEARNERS
+from hider_c.learn.survey import survey
 from hider_c.learn.workers import Workers
+from hider_c.table.dataset import Dataset
 from hider_c.table.frames import select_inputs
+from hider_c.table.series import Series, joined, parts
 from hider_c.table.table import Indexes, Table
 
 USUAL_LEARNERS = tuple(name for name, learner in LEARNERS.items() if learner.is_compared)
@@ -75,7 +77,7 @@ class Comparison:
 
 
 def compare(
-    table: Table,
+    data: Dataset,
     learners: Sequence[str] = USUAL_LEARNERS,
     *,
     size_limits: Sequence[int] | None = None,
@@ -92,13 +94,13 @@ def compare(
     folds fall behind the pace for ``time_limit`` seconds in all.
     """
     check_learners(learners)
-    folds, results, limited, refusals = split(table, n_folds, seed), [], [], {}
+    folds, results, limited, refusals = split(data, n_folds, seed), [], [], {}
 
     def run_rules(name: str, options: Options, paced: StageProgress) -> Result:
         limit = options.max_conditions
         stage = name if limit is None else f"{name} with at most {limit} conditions"
         fits = fit_parts(
-            table,
+            data,
             Recipe(options),
             folds,
             range(len(folds)),
@@ -109,7 +111,7 @@ def compare(
         )
         return Result(
             name,
-            *_errors(table.known_labels(), held_out_answers(table, folds, fits).guess, folds),
+            *_errors(data, held_out_answers(data, folds, fits, n_jobs).guess, folds),
             fit_seconds=float(np.mean([fit.seconds for fit in fits])),
             n_rules=float(np.mean([fit.rules.n_rules for fit in fits])),
             n_conditions=float(np.mean([fit.rules.n_conditions for fit in fits])),
@@ -125,7 +127,7 @@ def compare(
             if name in RULE_LEARNERS:
                 results.append(run_rules(name, replace(options, learner=name), paced))
             else:
-                results.append(_run_guesser(name, table, folds, seed, n_jobs, paced))
+                results.append(_run_guesser(name, data, folds, seed, n_jobs, paced))
         except InputError as error:
             refusals[name] = str(error)
         if name == "hider" and results:
@@ -134,10 +136,8 @@ def compare(
             limited = [
                 run_rules(name, replace(options, max_conditions=limit), paced) for limit in size_limits
             ]
-    labels = table.known_labels()
-    results.append(
-        Result("majority", *_errors(labels, np.full_like(labels, np.bincount(labels).argmax()), folds), 0.0)
-    )
+    commonest = np.broadcast_to(data.class_sizes().argmax(), data.n_rows)
+    results.append(Result("majority", *_errors(data, commonest, folds), 0.0))
     return Comparison(
         folds.method,
         len(folds),
@@ -145,8 +145,8 @@ def compare(
         tuple(results),
         tuple(limited),
         refusals,
-        text.description(table),
-        table.notices,
+        text.description(data),
+        data.notices,
     )
 
 
@@ -201,26 +201,33 @@ def _paced(progress: StageProgress | None, time_limit: float, n_folds: int) -> S
 
 
 def _run_guesser(
-    name: str, table: Table, folds: Folds, seed: int, n_jobs: int | None, progress: StageProgress
+    name: str, data: Dataset, folds: Folds, seed: int, n_jobs: int | None, progress: StageProgress
 ) -> Result:
     def note(fold: int, share: float) -> None:
         # A fold keeps its own deadline until it has ended.
         progress(name, (fold + min(share, 0.99)) / len(folds))
 
-    guess, seconds, sizes = np.empty(table.n_rows, dtype=np.intp), 0.0, []
+    guess, seconds, sizes = np.empty(data.n_rows, dtype=np.intp), 0.0, []
     for fold in range(len(folds)):
         note(fold, 0)
-        training, rows = table.take(folds.training(fold)), folds.held_out(fold)
+        rows = folds.is_held_out(fold)[:]
+        training, test = (data.subset(is_kept).table() for is_kept in (folds.is_training(fold), rows))
         start = time.perf_counter()
-        guess[rows], size = guesses(name, training, table.take(rows), seed, n_jobs, partial(note, fold))
+        guess[rows], size = guesses(name, training, test, seed, n_jobs, partial(note, fold))
         seconds += time.perf_counter() - start
         sizes += [size] if size else []
-    errors = _errors(table.known_labels(), guess, folds)
+    errors = _errors(data, guess, folds)
     return Result(name, *errors, seconds / len(folds), float(np.mean(sizes)) if sizes else None)
 
 
-def _errors(truth: Indexes, guess: Indexes, folds: Folds) -> tuple[float, float, float]:
+def _errors(data: Dataset, guess: Series, folds: Folds) -> tuple[float, float, float]:
     """Give the error, its spread and the balanced error, which is pooled as a fold may lack a class."""
-    wrong = truth != guess
-    spread = np.std([wrong[folds.held_out(fold)].mean() for fold in range(len(folds))], ddof=1)
-    return float(wrong.mean()), float(spread), balanced_error(truth, guess)
+    truth, n_classes = data.known_labels(), len(data.schema.classes)
+    is_wrong = joined(truth[part] != guess[part] for part in parts(truth, guess))
+    n_right, n_wrong = cross_count(is_wrong, 2, folds.fold_of, len(folds))
+    spread = np.std(n_wrong / (n_right + n_wrong), ddof=1)
+    return (
+        float(n_wrong.sum() / data.n_rows),
+        float(spread),
+        balanced_error(cross_count(truth, n_classes, guess, n_classes)),
+    )

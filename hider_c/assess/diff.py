@@ -7,9 +7,10 @@ from typing import Any, Literal
 
 import numpy as np
 from msgspec.structs import asdict, replace
+from numpy.typing import NDArray
 
 from hider_c.assess import text
-from hider_c.assess.answers import class_names, cross_count, decide
+from hider_c.assess.answers import class_names, cross_count, decisions
 from hider_c.errors import counted, listed, printable
 from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import Condition, Rule
@@ -44,8 +45,8 @@ class RowChanges:
 
     names: tuple[str | None, ...]
     rows: Indexes
-    old: Indexes
-    new: Indexes
+    old: NDArray[np.int32]
+    new: NDArray[np.int32]
 
     def transitions(self) -> list[Transition]:
         """Count each kind of change, the commonest first."""
@@ -165,8 +166,8 @@ def row_changes(old: RuleList, old_table: Table, new: RuleList, new_table: Table
     """Compare decisions on the same rows, which each model has read with its own schema."""
     classes = class_names(old.schema.classes, new.schema.classes)
     before, after = (
-        decide(old, old_table, classes, old.alarm_filter),
-        decide(new, new_table, classes, new.alarm_filter),
+        decisions(old, old.match(old_table), classes),
+        decisions(new, new.match(new_table), classes),
     )
     rows = np.flatnonzero(before != after)
     # UNDECIDED is -1, so it picks the last name.

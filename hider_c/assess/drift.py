@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,17 +10,17 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from hider_c.assess import text
+from hider_c.assess.answers import Answers
 from hider_c.errors import printable
-from hider_c.learn.memory import Floats, run_starts
-from hider_c.model.monitor import Monitor
+from hider_c.learn.autocorrelation import Floats
 from hider_c.model.rule_list import RuleList
-from hider_c.table.frames import select_inputs
+from hider_c.table.dataset import Dataset, class_sizes
 from hider_c.table.schema import NumericColumn, Range, as_float32, number_text
-from hider_c.table.table import Table, Values
-from hider_c.table.timeline import timeline_of
+from hider_c.table.series import Series, mapped, n_true, parts, parts_within
+from hider_c.table.stretches import Tally, stretches
 
-# An input has drifted where more than this share of its readings are new to the model, by this many readings.
-_STRAY_SHARE, _STRAY_READINGS = 0.2, 20
+# An input has drifted where more than one in this many of its readings are new to the model, by this many.
+_READINGS_A_STRAY, _STRAY_READINGS = 5, 20
 # A rule has drifted when its odds change by this factor, with this log likelihood ratio in whole episodes.
 _ODDS_FACTOR, _LEAST_EVIDENCE = 3, 8
 
@@ -115,59 +116,65 @@ class Unlabelled:
         return "\n\n".join([self.description, text.aligned([["Answer", "Rows"], *rows]), str(self.drift)])
 
 
-def drift_of(rules: RuleList, table: Table) -> Drift:
-    order = timeline_of(table).order
-
-    def place(rank: Any) -> str:
-        return text.place(table, order[rank])
-
+def drift_of(rules: RuleList, data: Dataset, answers: Answers) -> Drift:
     inputs = []
-    for column, values in zip(
-        rules.inputs.columns, select_inputs(table, rules.schema, rules.inputs)[0], strict=True
-    ):
-        if isinstance(column, NumericColumn) and (found := _stray_stretch(column, values[order])):
-            first, last, share, farthest = found
-            ends = column.training_range or column.good_range
-            inputs.append(InputDrift(column.name, ends, farthest, share, place(first), last and place(last)))
-    if rules.is_edited:
+    for column, values in zip(rules.inputs.columns, data.inputs(rules.inputs), strict=True):
+        if isinstance(column, NumericColumn) and (found := _input_drift(column, values, data)):
+            inputs.append(found)
+    if rules.is_edited or answers.rule is None:
         return Drift(tuple(inputs), None)
-    fired, changed = Monitor(rules, None, guess=True).match(table).rule[order], []
-    counts = np.array([rule.counts for rule in rules.rules], dtype=np.float64)
-    burst = _episode_rows(rules, counts)
+    counts, changed = np.array([rule.counts for rule in rules.rules], dtype=np.float64), []
+    burst, n_fired = _episode_rows(rules, counts), class_sizes(answers.rule, rules.n_rules)
     for index, share in enumerate(counts.sum(axis=1) / (counts.sum() or 1)):
-        fires = fired == index
-        if (start := _change_point(fires, share, rules.training.n_rows, burst)) is not None:
-            label = str(rules.rules[index].label)
-            changed.append(
-                RuleDrift(index + 1, label, float(share), float(fires[start:].mean()), place(start))
-            )
+        fires = mapped(partial(np.equal, index), answers.rule)
+        if change := _change_point(fires, n_fired[index], share, rules.training.n_rows, burst):
+            (start, share_since), label = change, str(rules.rules[index].label)
+            changed.append(RuleDrift(index + 1, label, float(share), share_since, text.place(data, start)))
     return Drift(tuple(inputs), tuple(changed))
 
 
-def _stray_stretch(column: NumericColumn, values: Values) -> tuple[int, Any, float, float] | None:
+def _input_drift(column: NumericColumn, values: Series, data: Dataset) -> InputDrift | None:
     """Find the stretch with the most strays to spare, by Page's cumulative sum."""
-    low, high = np.array(column.training_range or column.good_range, dtype=np.float32)
+    ends = column.training_range or column.good_range
+    low, high = np.array(ends, dtype=np.float32)
     # A model of version 1 has what it saw in training as its valid range.
-    is_judged = (column if column.training_range else structs.replace(column, valid_range=None)).is_good(
-        values
-    )
-    excess = np.where(is_judged, np.maximum(low / 2 - values / 2, values / 2 - high / 2), 0)
-    is_stray = excess > 0
-    sums = np.r_[0, np.cumsum(is_stray - _STRAY_SHARE * is_judged)]
-    gains = sums - np.minimum.accumulate(sums)
-    end = int(gains.argmax())
-    if gains[end] < np.clip(is_judged.sum() / 4, 4, _STRAY_READINGS):
+    judge = column if column.training_range else structs.replace(column, valid_range=None)
+
+    def strays(part: slice) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        is_judged = judge.is_good(own := values[part])
+        return is_judged, is_judged & ((own < low) | (own > high))
+
+    total = lowest = lowest_at = gain = first = end = total_at_end = n_judged = 0
+    for part in parts(values):
+        is_judged, is_stray = strays(part)
+        sums = np.r_[
+            total, total + np.cumsum(np.int8(_READINGS_A_STRAY) * is_stray - is_judged, dtype=np.int64)
+        ]
+        floors = np.minimum(np.minimum.accumulate(sums), lowest)
+        at_floor = np.r_[lowest_at, part.start + np.flatnonzero(sums == floors)]
+        if (sums - floors)[peak := int((sums - floors).argmax())] > gain:
+            gain, end, total_at_end = sums[peak] - floors[peak], part.start + peak, sums[peak]
+            first = at_floor[at_floor.searchsorted(end) - 1]
+        total, lowest, lowest_at, n_judged = (
+            sums[-1],
+            floors[-1],
+            at_floor[-1],
+            n_judged + n_true(is_judged),
+        )
+    if gain / _READINGS_A_STRAY < np.clip(n_judged / 4, 4, _STRAY_READINGS):
         return None
-    first = end - int(sums[end::-1].argmin())
-    farthest = as_float32(float(values[first + excess[first:end].argmax()]))
+    n_judged, n_strays, extremes = 0, 0, list[float]()
+    for part in parts_within(parts(values), first, end):
+        is_judged, is_stray = strays(part)
+        n_judged, n_strays = n_judged + n_true(is_judged), n_strays + n_true(is_stray)
+        if len(own := values[part][is_stray]):
+            extremes += [float(own.min()), float(own.max())]
+    farthest = max(extremes, key=lambda reading: (max(float(low) - reading, reading - float(high)), reading))
     # It has ended only if what follows is long enough to show that.
-    has_ended = sums[end] - sums[-1] > max(_STRAY_READINGS, gains[end] / 20)
-    share = float(is_stray[first:end].sum() / is_judged[first:end].sum())
-    return (
-        first,
-        end - 1 if has_ended else None,
-        share,
-        farthest,
+    has_ended = total_at_end - total > max(_STRAY_READINGS * _READINGS_A_STRAY, gain / 20)
+    until = text.place(data, end - 1) if has_ended else None
+    return InputDrift(
+        column.name, ends, as_float32(farthest), n_strays / n_judged, text.place(data, first), until
     )
 
 
@@ -187,24 +194,36 @@ def _episode_rows(rules: RuleList, counts: Floats) -> float:
     return rows * (1 if rules.schema.clock is None else 10)
 
 
-def _change_point(fires: NDArray[np.bool_], share: float, n_trained: int, burst: float) -> int | None:
-    """Give the row from which the rate differs most surely from that in training, if it does so by much."""
+def _change_point(
+    fires: Series, n_left: int, share: float, n_trained: int, burst: float
+) -> tuple[int, float] | None:
+    """Give the row from which the rate differs most surely from that in training, if by much, and that rate.
+
+    ``n_left`` is the number of rows that the rule fires on.
+    """
+    best, change, lengths, n_before = 0.0, None, Tally(), share * n_trained
     # The likelihood peaks where the rule starts or stops firing.
-    starts = run_starts(fires)
-    lengths = np.diff(starts, append=len(fires))
-    n_rows, n_fired = len(fires) - starts, np.cumsum((lengths * fires[starts])[::-1])[::-1]
+    for found in (found for found in stretches(fires) if len(found.firsts)):
+        own = found.lengths * found.values
+        n_rows, n_fired, n_left = len(fires) - found.firsts, n_left - own.cumsum() + own, n_left - own.sum()
+        lengths = lengths.plus(found.lengths[found.values == (share < 0.5)])
+        odds = (n_fired + 0.5) / (n_rows - n_fired + 0.5) * (n_trained - n_before + 0.5) / (n_before + 0.5)
+        differs = np.maximum(odds, 1 / odds) >= _ODDS_FACTOR
+        n_rows, n_fired = n_rows[differs], n_fired[differs]
+        evidence = (
+            _log_likelihood(n_fired, n_rows)
+            + _log_likelihood(n_before, n_trained)
+            - _log_likelihood(n_fired + n_before, n_rows + n_trained)
+        )
+        if evidence.max(initial=0) > best:
+            peak = evidence.argmax()
+            best, change = (
+                evidence[peak],
+                (int(found.firsts[differs][peak]), float(n_fired[peak] / n_rows[peak])),
+            )
     # Some faults last longer than the usual one. The longest stretch may be the drift itself.
-    if len(own := np.sort(lengths[fires[starts] == (share < 0.5)])[:-1]):
-        burst = max(burst, float(np.median(own)))
-    n_before = share * n_trained
-    evidence = (
-        _log_likelihood(n_fired, n_rows)
-        + _log_likelihood(n_before, n_trained)
-        - _log_likelihood(n_fired + n_before, n_rows + n_trained)
-    )
-    odds = (n_fired + 0.5) / (n_rows - n_fired + 0.5) * (n_trained - n_before + 0.5) / (n_before + 0.5)
-    evidence[np.maximum(odds, 1 / odds) < _ODDS_FACTOR] = 0
-    return int(starts[evidence.argmax()]) if evidence.max() > _LEAST_EVIDENCE * burst else None
+    lengths.counts[-1:] -= 1
+    return change if best > _LEAST_EVIDENCE * max(burst, lengths.median()) else None
 
 
 def _log_likelihood(n_fired: Any, n_rows: Any) -> Any:

@@ -5,25 +5,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from hider_c.assess import text
-from hider_c.assess.alarms import Alarms, Watch
+from hider_c.assess.alarms import Alarms, count_alarms
 from hider_c.assess.answers import (
     Answers,
     answer,
     balanced_error,
     class_indexes,
     class_names,
-    cross_count,
-    decide,
+    decisions,
     is_training_data,
+    matches,
 )
 from hider_c.assess.drift import Drift, Unlabelled, drift_of
-from hider_c.learn.memory import Floats
+from hider_c.assess.watch import NO_FILTER, Watch
+from hider_c.learn.autocorrelation import Floats
 from hider_c.learn.ordering import RowOrder, row_order
 from hider_c.learn.skill import has_skill
 from hider_c.model.rule_list import RuleList
-from hider_c.model.rules import AlarmFilter
+from hider_c.model.rules import AlarmFilter, chosen_filter
+from hider_c.table.dataset import Dataset, class_sizes
 from hider_c.table.schema import category_text
-from hider_c.table.table import Table
+from hider_c.table.series import joined
 
 USUAL_FILTER = AlarmFilter(3, 3)
 
@@ -94,56 +96,64 @@ class Evaluation(Figures):
         return "\n\n".join([self.description, *warning, *tables, *[str(self.drift)] * bool(self.drift)])
 
 
-def evaluate(rules: RuleList, table: Table, delays: AlarmFilter | None = None) -> Evaluation:
-    """Score a model on a labelled table."""
-    answers = answer(rules, table)
+def judged_filter(debounce: int | None, off_delay: int | None, rules: RuleList | None) -> AlarmFilter:
+    """Give the alarm filter that the figures are for: the user's, or else the model's, or else the usual."""
+    usual = (rules and rules.alarm_filter) or USUAL_FILTER
+    return chosen_filter(debounce, off_delay, usual) or usual
+
+
+def evaluate(
+    rules: RuleList, data: Dataset, answers: Answers, watch: Watch | None, delays: AlarmFilter
+) -> Evaluation:
+    """Score a model's answers for labelled rows."""
     class_weights = np.ones(len(answers.classes))
     class_weights[class_indexes(rules.schema.classes, answers.classes)] = rules.training.class_weights or 1
-    figures = summarise(
-        answers, table, row_order(table), rules, class_weights, delays or rules.alarm_filter or USUAL_FILTER
-    )
+    normal = normal_of(answers, data, rules)
     return Evaluation(
-        **vars(figures),
-        is_training_data=is_training_data(rules, table),
-        drift=drift_of(rules, table),
-        description=text.description(table),
-        notices=table.notices,
+        **vars(summarise(answers, row_order(data), class_weights, watch, normal, delays)),
+        is_training_data=is_training_data(rules, answers),
+        drift=drift_of(rules, data, answers),
+        description=text.description(data),
+        notices=data.notices,
     )
 
 
-def evaluate_unlabelled(rules: RuleList, table: Table, delays: AlarmFilter | None) -> Unlabelled:
-    classes = class_names(rules.schema.classes)
-    shares = np.bincount(decide(rules, table, classes, delays) + 1, minlength=len(classes) + 1) / table.n_rows
-    answers = dict(zip(classes, shares[1:].tolist(), strict=True))
+def evaluate_unlabelled(rules: RuleList, data: Dataset, delays: AlarmFilter | None) -> Unlabelled:
+    answers = answer(rules, data, classes := class_names(rules.schema.classes))
+    shown = answers.decision
+    if delays is not None:
+        shown = joined(
+            decisions(rules, found, classes) for _, found in matches(rules, data, delays, guess=False)
+        )
+    sizes = class_sizes(shown, len(classes))
     return Unlabelled(
-        table.n_rows,
-        answers,
-        float(shares[0]),
-        drift_of(rules, table),
-        text.description(table),
-        table.notices,
+        data.n_rows,
+        dict(zip(classes, (sizes / data.n_rows).tolist(), strict=True)),
+        float((data.n_rows - sizes.sum()) / data.n_rows),
+        drift_of(rules, data, answers),
+        text.description(data),
+        data.notices,
     )
 
 
-def normal_of(answers: Answers, table: Table, rules: RuleList) -> int:
-    """Give the index of the normal class: the one that the table was read with, or else the model's."""
-    for label in (table.schema.normal, rules.schema.normal):
+def normal_of(answers: Answers, data: Dataset, rules: RuleList) -> int:
+    """Give the index of the normal class: the one that the rows were read with, or else the model's."""
+    for label in (data.schema.normal, rules.schema.normal):
         if label is not None and category_text(label) in answers.classes:
             return answers.classes.index(category_text(label))
-    return int(np.bincount(answers.truth).argmax())
+    return int(answers.confusion.sum(axis=1).argmax())
 
 
 def summarise(
     answers: Answers,
-    table: Table,
     rows: RowOrder,
-    rules: RuleList,
     class_weights: Floats,
+    watch: Watch | None,
+    normal: int,
     delays: AlarmFilter,
 ) -> Figures:
-    """Score the answers for the rows of ``table``. Class weights count only in the test of skill."""
-    n_classes = len(answers.classes)
-    confusion = cross_count(answers.truth, n_classes, answers.decision, n_classes + 1)
+    """Score the answers. Class weights count only in the test of skill."""
+    confusion, n_rows = answers.confusion, len(answers.truth)
     sizes, answered, right = confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal()
     classes = tuple(
         ClassFigures(
@@ -156,25 +166,24 @@ def summarise(
         for index, label in enumerate(answers.classes)
     )
     majority, n_decided = int(sizes.argmax()), answered[:-1].sum()
-    watch, normal = Watch.of(table, rules.schema.clock), normal_of(answers, table, rules)
     alarms = (
-        [watch.count(answers, normal, own) for own in dict.fromkeys([AlarmFilter(1, 1), delays])]
+        [count_alarms(watch, answers, normal, own) for own in dict.fromkeys([NO_FILTER, delays])]
         if watch
         else []
     )
-    ordered = answers.take(rows.order)
+    design_effect = rows.design_effect(answers.truth, answers.guess, rows.run_starts)
     return Figures(
-        n_rows=table.n_rows,
+        n_rows=n_rows,
         error=share(n_decided - right.sum(), n_decided),
-        error_with_guesses=float(np.mean(answers.guess != answers.truth)),
-        balanced_error=balanced_error(answers.truth, answers.decision),
-        undecided=float(answered[-1] / table.n_rows),
+        error_with_guesses=float((n_rows - answers.guess_confusion.trace()) / n_rows),
+        balanced_error=balanced_error(confusion),
+        undecided=float(answered[-1] / n_rows),
         baseline=Baseline(
             answers.classes[majority],
-            float((table.n_rows - sizes[majority]) / table.n_rows),
+            float((n_rows - sizes[majority]) / n_rows),
             float(1 - 1 / np.count_nonzero(sizes)),
         ),
-        has_skill=has_skill(ordered.truth, ordered.guess, class_weights, rows.runs),
+        has_skill=has_skill(answers.guess_confusion, class_weights, design_effect),
         classes=classes,
         confusion=confusion.tolist(),
         alarms=tuple(alarms),

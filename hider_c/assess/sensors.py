@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hider_c.assess.answers import UNDECIDED, class_names, decide
+from hider_c.assess.answers import UNDECIDED, Answers, matches
 from hider_c.assess.figures import share
-from hider_c.model.monitor import Monitor
 from hider_c.model.rule_list import RuleList
-from hider_c.table.table import Table
+from hider_c.table.dataset import Dataset
+from hider_c.table.series import mapped, n_true
 
 
 @dataclass(frozen=True)
@@ -31,29 +31,24 @@ class DeadSensor:
     alarms_hidden: float | None
 
 
-def dead_sensors(rules: RuleList, table: Table, normal: int) -> list[DeadSensor]:
-    """Blank each input that the rules read, in turn. ``normal`` is an index into the model's classes."""
-    classes = class_names(rules.schema.classes)
-    before = decide(rules, table, classes)
-    decided = before != UNDECIDED
-    in_alarm = decided & (before != normal)
-    effects = []
+def dead_sensors(rules: RuleList, data: Dataset, answers: Answers, normal: int) -> list[DeadSensor]:
+    """Blank each input that the rules read, in turn. ``normal`` is an index into the answers' classes."""
+    n_answered = answers.confusion.sum(axis=0)[:-1]
+    n_decided, n_in_alarm, effects = n_answered.sum(), n_answered.sum() - n_answered[normal], []
     for column in rules.inputs.columns:
-        rule, failed_input = Monitor(rules, None, guess=True).match(_blanked(table, column.name))
-        guess = rules.rule_classes[rule]
-        effects.append(
-            DeadSensor(
-                column.name,
-                share(np.sum(decided & (failed_input >= 0)), decided.sum()),
-                share(np.sum(decided & (guess != before)), decided.sum()),
-                share(np.sum(in_alarm & (guess == normal)), in_alarm.sum()),
-            )
-        )
+        n_undecided = n_changed = n_hidden = 0
+        for part, (rule, failed_input) in matches(rules, _blanked(data, column.name), None, guess=True):
+            before, guess = answers.decision[part], rules.rule_classes.take(rule)
+            is_changed = (before != UNDECIDED) & (guess != before)
+            n_undecided += n_true((before != UNDECIDED) & (failed_input >= 0))
+            n_changed += n_true(is_changed)
+            n_hidden += n_true(is_changed & (guess == normal))
+        shares = share(n_undecided, n_decided), share(n_changed, n_decided), share(n_hidden, n_in_alarm)
+        effects.append(DeadSensor(column.name, *shares))
     return effects
 
 
-def _blanked(table: Table, name: str) -> Table:
-    values = list(table.values)
-    values[table.schema.positions[name]] = np.full(table.n_rows, np.nan, dtype=np.float32)
-    recording = table.recording and (_blanked(table.recording[0], name), table.recording[1])
-    return replace(table, values=tuple(values), recording=recording)
+def _blanked(data: Dataset, name: str) -> Dataset:
+    values = list(data.values)
+    values[data.schema.positions[name]] = mapped(lambda own: np.full_like(own, np.nan), data[name])
+    return replace(data, values=tuple(values), recording=data.recording and _blanked(data.recording, name))

@@ -7,17 +7,16 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hider_c.errors import counted, listed, printable, quoted
 from hider_c.learn.registry import LEARNERS
 from hider_c.model.text import EDITED
 from hider_c.model.tree_text import tree_text
+from hider_c.table.dataset import Dataset
 from hider_c.table.durations import duration_text
 from hider_c.table.ranges import USUAL_MARKERS
 from hider_c.table.schema import Clock, Column, NumericColumn, Range, number_text
-from hider_c.table.table import Table
-from hider_c.table.timeline import timeline_of
+from hider_c.table.series import entry
 
 if TYPE_CHECKING:
     from hider_c.assess.figures import Figures
@@ -59,14 +58,17 @@ def moment(time: np.datetime64) -> str:
     return "no time" if np.isnat(time) else np.datetime_as_string(time, "s").replace("T", " ")
 
 
-def place(table: Table, row: int) -> str:
-    return f"row {row + 1:,}" if table.times is None else moment(table.times[row])
+def place(data: Dataset, row: int) -> str:
+    if data.times is not None:
+        return moment(entry(data.times, row).view("datetime64[us]"))
+    return f"row {(row if data.rows is None else entry(data.rows, row)) + 1:,}"
 
 
-def time_span(times: NDArray[np.datetime64] | None) -> str | None:
-    if times is None or np.isnat(times).all():
+def time_span(data: Dataset) -> str | None:
+    if data.times is None:
         return None
-    return f"{moment(np.nanmin(times))} to {moment(np.nanmax(times))}"
+    ends = data.times[np.r_[data.run_starts, data.run_starts[1:] - 1, data.n_rows - 1]].view("datetime64[us]")
+    return f"{moment(ends.min())} to {moment(ends.max())}"
 
 
 def warnings(figures: Figures) -> list[str]:
@@ -142,21 +144,21 @@ def alarm_heading(figures: Figures) -> str:
     return f"An alarm is any class but {printable(alarms.normal)}. The rows cover {covered}."
 
 
-def description(table: Table) -> str:
+def description(data: Dataset) -> str:
     """Say what was read."""
-    schema, span = table.schema, time_span(table.times)
+    schema, span = data.schema, time_span(data)
     source = (
-        counted(len(table.paths), "file")
-        if len(table.paths) > 1
-        else printable(next(iter(table.paths), "the data"))
+        counted(len(data.paths), "file")
+        if len(data.paths) > 1
+        else printable(next(iter(data.paths), "the data"))
     )
-    parts = [counted(table.n_rows, "row"), counted(len(schema.columns), "input")]
+    parts = [counted(data.n_rows, "row"), counted(len(schema.columns), "input")]
     parts += [f"{counted(len(schema.classes), 'class')} of {quoted(schema.target)}"] * (
-        table.labels is not None
+        data.labels is not None
     )
     lines = [f"Read {source}: {', '.join(parts)}."]
     if span and schema.clock:
-        runs = counted(int(timeline_of(table, schema.clock).starts.sum()), "run")
+        runs = counted(len(data.breaks(schema.clock)), "run")
         where = (
             f"Time column {quoted(schema.time)}: {span}"
             if schema.time

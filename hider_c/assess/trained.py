@@ -7,12 +7,12 @@ import numpy as np
 from msgspec import structs
 
 from hider_c.assess import text
-from hider_c.assess.alarms import Watch
 from hider_c.assess.answers import Answers
 from hider_c.assess.budget import Budget, choose
 from hider_c.assess.diff import Difference, difference
 from hider_c.assess.figures import USUAL_FILTER
 from hider_c.assess.validation import MIN_ROWS, Validation, held_out_answers, validated
+from hider_c.assess.watch import Watch
 from hider_c.errors import InputError, counted, listed, quoted, suggestion
 from hider_c.learn.examples import weights_of_classes
 from hider_c.learn.fits import Fit, Recipe, StageProgress, fit_parts
@@ -21,12 +21,13 @@ from hider_c.learn.options import Options
 from hider_c.learn.training import classes_without_rule
 from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import AlarmFilter
-from hider_c.table.schema import Label, NumericColumn, normal_class
-from hider_c.table.table import Table
+from hider_c.table.dataset import Dataset
+from hider_c.table.schema import Label, NumericColumn
+from hider_c.table.series import parts
 
 
 @dataclass(frozen=True)
-class Data:
+class Summary:
     """What was read. ``left_out`` has the reason for each column that is no input, target, time or run."""
 
     n_rows: int
@@ -52,7 +53,7 @@ class SizeChoice:
 @dataclass(frozen=True)
 class Trained:
     rules: RuleList
-    data: Data
+    data: Summary
     size_choice: SizeChoice | None
     validation: Validation | None
     notices: tuple[str, ...]
@@ -79,7 +80,7 @@ class Trained:
 
 
 def train_and_validate(
-    table: Table,
+    data: Dataset,
     recipe: Recipe,
     *,
     validate: bool = True,
@@ -93,26 +94,27 @@ def train_and_validate(
     Each held-out fold is answered by a model whose rules, signals and size all come from the other folds
     alone. A table of under ``MIN_ROWS`` rows is not validated.
     """
-    table.known_labels()
-    is_validated = (validate or budget is not None) and table.n_rows >= MIN_ROWS
-    folds = split(table, seed=recipe.options.seed) if is_validated else None
+    data.known_labels()
+    is_validated = (validate or budget is not None) and data.n_rows >= MIN_ROWS
+    folds = split(data, seed=recipe.options.seed) if is_validated else None
     stage = "Training and validating" if folds else "Training"
 
     def fit(recipe: Recipe) -> list[Fit]:
-        parts = [None, *range(len(folds or ()))]
-        return fit_parts(table, recipe, folds, parts, stage=stage, n_jobs=n_jobs, progress=progress)
+        held_out = [None, *range(len(folds or ()))]
+        return fit_parts(data, recipe, folds, held_out, stage=stage, n_jobs=n_jobs, progress=progress)
 
     validation, earlier = None, recipe.options.start
     if budget is not None:
-        rules, validation = _within(budget, table, recipe, folds, fit)
+        rules, validation = _within(budget, data, recipe, folds, fit, n_jobs)
     else:
         fits = fit(recipe)
         rules = fits[0].rules
         if earlier and earlier.alarm_filter:
             rules = rules.with_filter(delays)
         if folds is not None:
-            answers = held_out_answers(table, folds, fits[1:])
-            validation = validated(rules, table, folds, answers, recipe.options, delays or USUAL_FILTER)
+            answers = held_out_answers(data, folds, fits[1:], n_jobs)
+            watch = Watch.of(data, rules.schema.clock)
+            validation = validated(rules, data, folds, answers, recipe.options, watch, delays or USUAL_FILTER)
     if validation is not None:
         rules = replace(rules, training=structs.replace(rules.training, validation=validation.summary()))
     simplicity = rules.training.options["simplicity"]
@@ -120,43 +122,45 @@ def train_and_validate(
     is_chosen = (
         recipe.chooses_size
         and recipe.options.is_default_preset
-        and (table.times is not None or simplicity != 1)
+        and (data.times is not None or simplicity != 1)
     )
-    schema = table.schema
-    data = Data(
-        table.n_rows,
+    schema = data.schema
+    summary = Summary(
+        data.n_rows,
         list(schema.positions),
         schema.target,
         schema.classes,
         rules.schema.normal,
         schema.time,
         schema.dialect.run,
-        table.left_out,
-        text.description(table),
+        data.left_out,
+        text.description(data),
     )
-    notices = [*table.notices, *_notices(table, rules, validation)]
+    notices = [*data.notices, *_notices(data, rules, validation)]
     notices += [f"There are under {MIN_ROWS} rows, which is too few to validate."] * (
         validate and folds is None
     )
     size_choice = SizeChoice(float(simplicity or 1)) if is_chosen else None
     return Trained(
-        rules, data, size_choice, validation, tuple(notices), earlier and difference(earlier, rules)
+        rules, summary, size_choice, validation, tuple(notices), earlier and difference(earlier, rules)
     )
 
 
 def _within(
-    budget: Budget, table: Table, recipe: Recipe, folds: Folds | None, fit: Callable[[Recipe], list[Fit]]
+    budget: Budget,
+    data: Dataset,
+    recipe: Recipe,
+    folds: Folds | None,
+    fit: Callable[[Recipe], list[Fit]],
+    n_jobs: int | None,
 ) -> tuple[RuleList, Validation]:
-    schema, watch = table.schema, Watch.of(table, table.schema.clock)
+    schema, watch = data.schema, Watch.of(data, data.schema.clock)
     if watch is None or folds is None:
         raise InputError(
             f"--false-alarms needs {MIN_ROWS} rows or more, each with its time. "
             "Name that column with --time, or add --period."
         )
-    sizes = np.bincount(table.known_labels(), minlength=len(schema.classes))
-    normal = schema.classes.index(
-        normal_class(schema.classes, sizes) if schema.normal is None else schema.normal
-    )
+    normal = schema.normal_index(sizes := data.class_sizes())
     given = weights_of_classes(recipe.options.class_weight, schema, sizes)
 
     def validate(factor: float) -> tuple[tuple[RuleList, Options, Answers], Answers]:
@@ -167,32 +171,32 @@ def _within(
                 options, class_weight=dict(zip(schema.classes, weights.tolist(), strict=True))
             )
         fits = fit(recipe._replace(options=options))
-        answers = held_out_answers(table, folds, fits[1:])
+        answers = held_out_answers(data, folds, fits[1:], n_jobs)
         return (fits[0].rules, options, answers), answers
 
     (rules, options, answers), alarms = choose(budget, watch, normal, validate)
     delays = AlarmFilter(alarms.debounce, alarms.off_delay)
-    validation = validated(rules, table, folds, answers, options, delays)
+    validation = validated(rules, data, folds, answers, options, watch, delays)
     return rules.with_filter(delays), replace(
         validation, budget_per_day=budget.per_day, meets_budget=budget.allows(alarms)
     )
 
 
-def _notices(table: Table, rules: RuleList, validation: Validation | None) -> Iterator[str]:
+def _notices(data: Dataset, rules: RuleList, validation: Validation | None) -> Iterator[str]:
     marked = [
         f"{quoted(column.name)} ({n_marked:,})"
-        for column, values in zip(rules.schema.columns, table.values, strict=True)
+        for column, values in zip(rules.schema.columns, data.values, strict=True)
         if isinstance(column, NumericColumn)
         and not column.valid_range
-        and (n_marked := column.n_marked(values))
+        and (n_marked := sum(column.n_marked(values[part]) for part in parts(values)))
     ]
     if marked:
         yield (
             f"Readings such as -9999 or 1e30, far from the rest, count as failed: {listed(marked)}. "
             "If they are real, give that column a --valid-range."
         )
-    for label in rules.schema.classes[len(table.schema.classes) :]:
-        hint = suggestion(label, table.schema.classes)
+    for label in rules.schema.classes[len(data.schema.classes) :]:
+        hint = suggestion(label, data.schema.classes)
         yield f"A pinned rule gives {quoted(label)}, which no row has, so it is a new class. {hint}"
     for number, sentence in text.disagreements(rules).items():
         yield f"Pinned rule {number}: {sentence}"

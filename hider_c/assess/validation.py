@@ -2,21 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from msgspec import structs
+from numpy.typing import NDArray
 
 from hider_c.assess import text
-from hider_c.assess.answers import Answers, answer, class_names
-from hider_c.assess.figures import Figures, summarise
+from hider_c.assess.answers import Answers, answer, class_names, cross_count
+from hider_c.assess.figures import Figures, normal_of, summarise
+from hider_c.assess.watch import Watch
 from hider_c.learn.examples import weights_of_classes
 from hider_c.learn.fits import Fit
 from hider_c.learn.folds import MIN_ROWS_PER_FOLD, N_FOLDS, Folds
 from hider_c.learn.options import Options
 from hider_c.learn.ordering import Method
+from hider_c.learn.workers import Workers
 from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import AlarmFilter, Validated
-from hider_c.table.table import Table
+from hider_c.table.dataset import Dataset
+from hider_c.table.series import Series, joined
 
 MIN_ROWS = MIN_ROWS_PER_FOLD * N_FOLDS
 
@@ -65,36 +70,49 @@ class Validation:
 
 
 def validated(
-    rules: RuleList, table: Table, folds: Folds, answers: Answers, options: Options, delays: AlarmFilter
+    rules: RuleList,
+    data: Dataset,
+    folds: Folds,
+    answers: Answers,
+    options: Options,
+    watch: Watch | None,
+    delays: AlarmFilter,
 ) -> Validation:
     """Score the held-out answers of the models that were trained as ``rules`` was."""
-    sizes = np.bincount(table.known_labels(), minlength=len(table.schema.classes))
-    weights = weights_of_classes(options.class_weight, table.schema, sizes)
+    weights = weights_of_classes(options.class_weight, data.schema, data.class_sizes())
     class_weights = np.ones(len(answers.classes))
-    class_weights[: len(sizes)] = 1 if weights is None else weights
-    figures = summarise(answers, table, folds.rows, rules, class_weights, delays)
-    return Validation(folds.method, len(folds), folds.gap, _untested_classes(table, folds), figures)
+    class_weights[: len(data.schema.classes)] = 1 if weights is None else weights
+    figures = summarise(answers, folds.rows, class_weights, watch, normal_of(answers, data, rules), delays)
+    return Validation(folds.method, len(folds), folds.gap, _untested_classes(data, folds), figures)
 
 
-def held_out_answers(table: Table, folds: Folds, fits: Sequence[Fit]) -> Answers:
+def held_out_answers(data: Dataset, folds: Folds, fits: Sequence[Fit], n_jobs: int | None = None) -> Answers:
     """Answer each row with the model that was trained without its fold. Its signals read only the past."""
-    classes = class_names(table.schema.classes, *(fit.rules.schema.classes for fit in fits))
-    truth = table.known_labels()
-    guess, decided = np.empty_like(truth), np.empty(len(truth), dtype=bool)
-    for fold, fit in enumerate(fits):
-        rows, inputs = folds.held_out(fold), table.only(fit.rules.inputs.positions)
-        part = (
-            answer(fit.rules, inputs, classes).take(rows)
-            if table.times is not None
-            else answer(fit.rules, inputs.take(rows), classes)
-        )
-        guess[rows], decided[rows] = part.guess, part.decided
-    return Answers(classes, truth, guess, decided)
+    classes = class_names(data.schema.classes, *(fit.rules.schema.classes for fit in fits))
+    with Workers(n_jobs) as workers:
+        by_fold = workers.map(lambda fit: answer(fit.rules, data, classes), fits, data.n_rows)
+
+    def held_out(columns: list[Series]) -> Series:
+        def own(part: slice) -> NDArray[np.int32]:
+            fold_of = folds.fold_of[part]
+            found = np.empty(len(fold_of), dtype=np.int32)
+            for fold in range(int(fold_of.min()), int(fold_of.max()) + 1):
+                np.copyto(found, columns[fold][part], where=fold_of == fold)
+            return found
+
+        return joined(map(own, data.parts_for()))
+
+    guess, decision = held_out([own.guess for own in by_fold]), held_out([own.decision for own in by_fold])
+    return Answers(classes, data.known_labels(), guess, decision)
 
 
-def _untested_classes(table: Table, folds: Folds) -> tuple[str, ...]:
-    labels, classes = table.known_labels(), class_names(table.schema.classes)
-    untested = set(np.unique(labels).tolist())
+def _untested_classes(data: Dataset, folds: Folds) -> tuple[str, ...]:
+    labels, classes = data.known_labels(), class_names(data.schema.classes)
+    is_held_out = cross_count(folds.fold_of, len(folds), labels, len(classes)) > 0
+    is_untested = np.logical_or.reduce(is_held_out)
     for fold in range(len(folds)):
-        untested -= set(np.intersect1d(labels[folds.held_out(fold)], labels[folds.training(fold)]).tolist())
-    return tuple(classes[index] for index in sorted(untested))
+        if (is_untested & is_held_out[fold]).any():
+            is_untested &= ~(
+                is_held_out[fold] & (cross_count(folds.is_training(fold), 2, labels, len(classes))[1] > 0)
+            )
+    return tuple(compress(classes, is_untested))

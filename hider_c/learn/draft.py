@@ -1,6 +1,7 @@
 """A rule list in numbers, as a learner hands it over before names and counts are added."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple
 
 # An attribute's index, its two bounds or its category codes, and whether missing values pass.
@@ -15,6 +16,15 @@ class DraftRule(NamedTuple):
 
 # The last rule has no tests.
 Draft = list[DraftRule]
+
+
+def within(progress: Progress, start: float, end: float) -> Progress:
+    """Give the progress of a stage that takes the whole from one share to another."""
+    return partial(_note, progress, start, end)
+
+
+def _note(progress: Progress, start: float, end: float, share: float) -> None:
+    progress(start + (end - start) * share)
 
 
 def merged(path: Iterable[Test]) -> list[Test]:

@@ -11,10 +11,10 @@ from hider_c.errors import InputError, listed, quoted
 from hider_c.learn.options import ClassWeight
 from hider_c.model.rule_list import RuleList
 from hider_c.readers.options import ReadOptions
+from hider_c.table.dataset import Dataset
 from hider_c.table.encoder import category_key, spelling
 from hider_c.table.names import Names
 from hider_c.table.schema import CategoricalColumn, Schema, category_text
-from hider_c.table.table import Table
 from hider_c.table.words import is_failure
 
 _LIMITS = (
@@ -73,26 +73,26 @@ def reading_settings(earlier: RuleList, *, has_files: bool) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if value and name != "holds"}
 
 
-def as_before(table: Table, earlier: RuleList, kept: Sequence[str], *, keeps_normal: bool) -> Table:
+def as_before(data: Dataset, earlier: RuleList, kept: Sequence[str], *, keeps_normal: bool) -> Dataset:
     """Keep the inputs, valid ranges, period and normal class of the earlier model.
 
     A column that it lacks may have been left out for giving away the answer, so it stays out unless ``kept``.
     """
-    old, names = earlier.schema, Names(list(table.schema.positions))
+    old, names = earlier.schema, Names(list(data.schema.positions))
     renamed = {index: column for column in old.columns for index in names.matches(column.name)[:1]}
     wanted = {*renamed, *(index for name in kept for index in names.matches(name))}
     if not wanted:
         raise InputError(
             f"these data have none of the earlier model's inputs: {listed(list(old.positions))}."
         )
-    columns = list(table.schema.columns)
+    columns = list(data.schema.columns)
     for index, was in renamed.items():
         columns[index] = structs.replace(columns[index], name=was.name)
         # The ranges of version 1 were learnt, and would make a worse fault a failed reading.
         is_given = getattr(was, "valid_range", None) and not earlier.training.version_1_sha256
         if is_given and getattr(columns[index], "valid_range", ()) is None:
             columns[index] = structs.replace(columns[index], valid_range=was.valid_range)  # type: ignore[union-attr]
-    schema = structs.replace(table.schema, columns=tuple(columns))
+    schema = structs.replace(data.schema, columns=tuple(columns))
     if keeps_normal:
         same = (label for label in schema.classes if category_text(label) == category_text(old.normal))
         schema = structs.replace(schema, normal=next(same, schema.normal))
@@ -100,11 +100,11 @@ def as_before(table: Table, earlier: RuleList, kept: Sequence[str], *, keeps_nor
         schema = structs.replace(schema, clock=old.clock)
     new = [name for index, name in enumerate(names.names) if index not in wanted]
     notice = f"Left out, as the earlier model has no such input: {listed(list(map(quoted, new)))}."
-    recording = table.recording and (replace(table.recording[0], schema=schema), table.recording[1])
+    recording = data.recording and replace(data.recording, schema=schema)
     return replace(
-        table,
+        data,
         schema=schema,
         recording=recording,
-        left_out={**table.left_out, **dict.fromkeys(new, "not in the earlier model")},
-        notices=(*table.notices, *[f"{notice} To use one, add --keep NAME."] * bool(new)),
+        left_out={**data.left_out, **dict.fromkeys(new, "not in the earlier model")},
+        notices=(*data.notices, *[f"{notice} To use one, add --keep NAME."] * bool(new)),
     ).only(columns[index].name for index in wanted)

@@ -10,15 +10,14 @@ from numpy.typing import NDArray
 from hider_c import limits
 from hider_c.errors import InputError, quoted, suggestion
 from hider_c.learn.draft import Draft
-from hider_c.learn.inputs import Survey
 from hider_c.learn.options import ClassWeight, Options
-from hider_c.learn.shuffling import shares
+from hider_c.learn.sampling import fair_quota
+from hider_c.learn.survey import Survey
 from hider_c.learn.workers import Workers
+from hider_c.table.dataset import Dataset, as_dataset
 from hider_c.table.schema import CategoricalColumn, Column, Schema
 from hider_c.table.table import Indexes, Table, Values
 
-# Past this many distinct rows a learner sees a weighted sample, which keeps rare classes whole.
-MAX_EXAMPLES = 2**20
 _TIED_BITS = 7
 
 
@@ -116,44 +115,41 @@ class Prepared:
     given_signals: frozenset[str] = frozenset()
 
 
-def weighted_rows(table: Table) -> Table:
+def weighted_rows(given: Table | Dataset) -> Dataset:
     """Return the rows that count in training."""
-    if table.labels is None:
+    if given.labels is None:
         raise InputError("the table has no target to learn. Name one when you read it.")
-    if table.weights is not None:
-        if not (
-            np.isfinite(table.weights).all() and (table.weights >= 0).all() and table.weights.sum() < 1e15
-        ):
+    data = as_dataset(given)
+    if data.weights is not None:
+        if not (np.isfinite(data.weights).all() and (data.weights >= 0).all() and data.weights.sum() < 1e15):
             raise InputError("sample weights must be finite, not negative, and less than 1e15 in all.")
-        if not table.weights.all():
-            table = table.take(np.flatnonzero(table.weights))
-    if table.n_rows == 0:
+        if not data.weights.all():
+            data = data.subset(data.weights > 0)
+    if data.n_rows == 0:
         raise InputError("there is no row to learn from, or every sample weight is zero.")
-    if (n_classes := len(table.schema.classes)) > limits.MAX_CLASSES:
+    if (n_classes := len(data.schema.classes)) > limits.MAX_CLASSES:
         raise InputError(f"the target has {n_classes:,} classes, and the limit is {limits.MAX_CLASSES:,}.")
-    if table.weights is None:
-        return table
+    if data.weights is None:
+        return data
     # Weights have no scale. Whole multiples of the least count copies of rows. Others only compare them.
-    weights = np.maximum(table.weights / table.weights.max(), 1e-30)
+    weights = np.maximum(data.weights / data.weights.max(), 1e-30)
     copies = weights / weights.min()
     if copies.max() < 1e9 and np.allclose(copies, np.rint(copies), rtol=1e-12, atol=0):
-        return replace(table, weights=np.rint(copies) if copies.max() > 1.5 else None)
-    return replace(table, weights=weights / np.sort(weights).mean())
+        return replace(data, weights=np.rint(copies) if copies.max() > 1.5 else None)
+    return replace(data, weights=weights / np.sort(weights).mean())
 
 
 def prepare(found: Survey, options: Options, workers: Workers) -> Prepared:
     """Give the learner the distinct rows, and the inputs that vary."""
-    schema, rows, labels = found.table.schema, found.rows, found.table.labels
-    assert labels is not None
-    sizes = np.bincount(labels[rows], found.weights, len(schema.classes))
-    weights, class_weights = class_weighted(found.weights, labels[rows], options.class_weight, schema)
-    if len(rows) > MAX_EXAMPLES or not weights.all():
-        kept, weights = _sample(labels[rows], weights)
-        rows = rows[kept]
+    schema, rows, labels = found.data.schema, found.rows, found.labels
+    sizes = np.bincount(labels, found.weights, len(schema.classes))
+    weights, class_weights = class_weighted(found.weights, labels, options.class_weight, schema)
+    if not (counts := weights > 0).all():
+        rows, labels, weights = rows[counts], labels[counts], weights[counts]
     varying = np.flatnonzero(found.extremes[:, 0] < found.extremes[:, 1]).tolist()
     attributes = tuple(schema.columns[index] for index in varying)
     values = found.gather(varying, rows, workers)
-    examples = Examples(values, n_categories_of(attributes), labels[rows], weights, len(schema.classes))
+    examples = Examples(values, n_categories_of(attributes), labels, weights, len(schema.classes))
     return Prepared(examples, schema, attributes, class_weights, sizes)
 
 
@@ -190,13 +186,6 @@ def n_categories_of(attributes: tuple[Column, ...]) -> tuple[int, ...]:
     )
 
 
-def fair_quota(sizes: NDArray[Any], total: int) -> int:
-    """Return how many rows to take from each class, at most, to take about ``total`` in all."""
-    ordered = np.sort(sizes)
-    taken_before = np.cumsum(ordered) - ordered
-    return int(((total - taken_before) // np.arange(len(ordered), 0, -1)).max())
-
-
 def balanced_weights(totals: NDArray[Any]) -> NDArray[np.float64]:
     weights: NDArray[np.float64] = totals.sum() / np.count_nonzero(totals) / np.where(totals, totals, np.inf)
     return weights
@@ -220,17 +209,3 @@ def weights_of_classes(
                 f"class_weight: there is no class {quoted(label)}. {suggestion(label, schema.classes)}"
             )
     return weights
-
-
-def _sample(
-    labels: NDArray[np.int32], weights: NDArray[np.float64]
-) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    """Choose rows in proportion to their weight within each class, and weigh them for those left out."""
-    sizes = np.bincount(labels)
-    quota = fair_quota(sizes, MAX_EXAMPLES)
-    # A chosen row stands for at least this weight. It is 0 in a class that is kept whole.
-    steps = np.where(sizes > quota, np.bincount(labels, weights) / quota, 0)
-    draws = shares(len(labels), 0)
-    draws *= steps.astype(np.float32)[labels]
-    kept = np.flatnonzero(draws < weights)
-    return kept, np.maximum(weights[kept], steps[labels[kept]])

@@ -1,17 +1,20 @@
 """Split rows into folds, so that held-out rows are news to the model."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hider_c.errors import InputError
-from hider_c.learn.memory import label_memory, run_starts
+from hider_c.learn.autocorrelation import label_memory
+from hider_c.learn.copies import copies_of
 from hider_c.learn.ordering import Method, RowOrder, row_order
-from hider_c.table.schema import normal_class
-from hider_c.table.table import Indexes, Table
-from hider_c.table.timeline import timeline_of
+from hider_c.table import series
+from hider_c.table.dataset import Dataset
+from hider_c.table.series import Array, Series, changes, joined, mapped, parts, rows_where
+from hider_c.table.stretches import NO_ROWS, all_reduced, marked, numbered, stretches
+from hider_c.table.table import Indexes
 
 N_FOLDS = 5
 MIN_ROWS_PER_FOLD = 2
@@ -21,13 +24,14 @@ _LONGEST_WHOLE_RUN = 0.4
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    """``fold_of`` has an entry for each row of ``rows.order``.
+    """``fold_of`` has an entry for each row of a dataset.
 
     ``gap`` rows on each side of a held-out block are kept out of training too, if they are of the same run.
     """
 
     rows: RowOrder
-    fold_of: Indexes
+    fold_of: Series
+    n_folds: int
     gap: int
 
     @property
@@ -35,99 +39,118 @@ class Folds:
         return self.rows.method
 
     def __len__(self) -> int:
-        return int(self.fold_of.max()) + 1
+        return self.n_folds
 
-    def held_out(self, fold: int) -> Indexes:
-        return self.rows.order.compress(self.fold_of == fold)
+    def is_held_out(self, fold: int) -> Series:
+        return mapped(partial(np.equal, fold), self.fold_of)
 
-    def training(self, fold: int) -> Indexes:
-        is_held_out, runs = self.fold_of == fold, self.rows.runs
-        is_kept = ~is_held_out
-        for edge in np.flatnonzero(np.diff(is_held_out) & (np.diff(runs) == 0)) + 1 if self.gap else ():
-            near = slice(max(edge - self.gap, 0), edge + self.gap)
-            is_kept[near] &= runs[near] != runs[edge]
-        if self.rows.originals is not None:
-            is_kept &= ~np.isin(self.rows.originals, self.rows.originals[is_held_out])
-        return self.rows.order.compress(is_kept if is_kept.any() else ~is_held_out)
+    def is_training(self, fold: int) -> Series:
+        is_held_out, n_rows = self.is_held_out(fold), len(self.fold_of)
+        edges = np.setdiff1d(self._edges(fold), self.rows.run_starts) if self.gap else NO_ROWS
+        run_ends = np.append(self.rows.run_starts, n_rows)
+        runs = run_ends.searchsorted(edges)
+        firsts, ends = (
+            np.maximum(edges - self.gap, run_ends[runs - 1]),
+            np.minimum(edges + self.gap, run_ends[runs]),
+        )
+        # In blocks, copies may lie in several folds. The entry after the last is for a row that has none.
+        copies = None if self.method == "shuffled" else self.rows.copies
+        is_seen = np.zeros(len(copies.sizes) + 1 if copies else 0, dtype=bool)
+        for part in parts(is_held_out) if copies else ():
+            is_seen[self._copied(part)[is_held_out[part]]] = True
+            is_seen[-1] = False
 
-    def training_table(self, table: Table, fold: int) -> Table:
-        """Give the rows to train on. Runs end at each held-out block, so that no signal reaches across."""
-        rows = self.training(fold)
-        if table.times is None:
-            return table.take(rows)
-        whole, places = table.recording or (table, np.arange(table.n_rows))
-        timeline = timeline_of(whole)
-        # A row without a label goes with the next one that has one.
-        roles = np.zeros(whole.n_rows, dtype=np.int8)
-        roles[places], roles[places[self.held_out(fold)]], roles[places[rows]] = 1, 2, 3
-        roles, ranks = roles[timeline.order], np.arange(whole.n_rows)
-        roles = roles[np.minimum.accumulate(np.where(roles > 0, ranks, ranks[-1])[::-1])[::-1]]
-        runs = (timeline.starts | (roles == 2)).cumsum(dtype=np.int32)[roles == 3]
-        kept = timeline.order[roles == 3]
-        part = replace(whole.take(kept), runs=runs, schema=table.schema)
-        if table.recording is None:
-            return part
-        return replace(
-            table.take(rows),
-            recording=(
-                part,
-                np.searchsorted(np.flatnonzero(roles == 3), timeline.restored(ranks)[places[rows]]),
-            ),
+        def is_kept(part: slice) -> Array:
+            kept = ~is_held_out[part] & (
+                np.arange(part.start, part.stop) >= np.append(ends, 0)[numbered(firsts, part)]
+            )
+            return kept & ~is_seen[self._copied(part)] if copies else kept
+
+        found = joined(map(is_kept, parts(is_held_out)))
+        return (
+            found if any(found[part].any() for part in parts(found)) else mapped(np.logical_not, is_held_out)
         )
 
+    def training_data(self, data: Dataset, fold: int) -> Dataset:
+        """Give the rows to train on. Runs end at each held-out block, so that no signal reaches across."""
+        return data.subset(self.is_training(fold), NO_ROWS if data.times is None else self._edges(fold))
 
-def split(table: Table, n_folds: int = N_FOLDS, seed: int = 0) -> Folds:
+    def _edges(self, fold: int) -> Indexes:
+        return rows_where(partial(changes, self.is_held_out(fold)), parts(self.fold_of))[:]
+
+    def _copied(self, part: slice) -> Indexes:
+        """A plant that stands still repeats its readings without copying anything."""
+        assert self.rows.copies is not None
+        return np.where(changes(self.rows.copies.sets, part), self.rows.copies.sets[part], -1)
+
+
+def split(data: Dataset, n_folds: int = N_FOLDS, seed: int = 0) -> Folds:
     """Hold out whole runs and episodes where rows follow one another, or else rows with all their copies."""
-    if n_folds < 3 or table.n_rows < MIN_ROWS_PER_FOLD * n_folds:
+    if n_folds < 3 or data.n_rows < MIN_ROWS_PER_FOLD * n_folds:
         raise InputError(
-            f"{table.n_rows:,} rows cannot be split into {n_folds} folds.\n"
+            f"{data.n_rows:,} rows cannot be split into {n_folds} folds.\n"
             f"  Use 3 folds or more, with at least {MIN_ROWS_PER_FOLD} rows in each."
         )
-    rows = row_order(table, seed)
-    labels = table.known_labels()[rows.order]
+    rows, labels = row_order(data, seed), data.known_labels()
     if rows.method == "shuffled":
-        starts = np.arange(table.n_rows) if rows.originals is None else run_starts(rows.originals)
-        folds, gap = np.empty(len(starts), dtype=np.intp), 0
-        folds[np.argsort(labels[starts], kind="stable")] = np.arange(len(starts)) % n_folds
-    else:
-        schema = table.schema
-        normal = (
-            schema.normal
-            if schema.normal in schema.classes
-            else normal_class(schema.classes, np.bincount(labels, minlength=len(schema.classes)))
-        )
-        starts = _units(labels, rows.breaks, schema.classes.index(normal), n_folds)
-        folds, gap = _dealt(starts, labels, n_folds), min(label_memory(labels), table.n_rows // n_folds // 4)
+        n_units = rows.copies.n_distinct if rows.copies else data.n_rows
+        return Folds(rows, joined(_shuffled(rows, labels, n_folds)), min(n_folds, n_units), 0)
+    sizes = data.class_sizes()
+    starts = _units(labels, rows.breaks, data.schema.normal_index(sizes), n_folds)
     if len(starts) < 2:
         raise InputError("all the rows are copies of one, so none can be held out.")
-    return Folds(rows, np.repeat(folds, np.diff(starts, append=table.n_rows)), gap)
+    folds = _dealt(starts, labels, sizes, n_folds).astype(np.min_scalar_type(n_folds))
+    return Folds(
+        rows if data.times is None else rows._replace(copies=copies_of(data)),
+        joined(folds[numbered(starts, part)] for part in data.parts_for()),
+        int(folds.max()) + 1,
+        min(label_memory(labels), data.n_rows // n_folds // 4),
+    )
 
 
-def _units(labels: Indexes, breaks: NDArray[np.bool_], normal: int, n_folds: int) -> Indexes:
+def _shuffled(rows: RowOrder, labels: Series, n_folds: int) -> Iterator[Array]:
+    """Deal each class evenly, a block of rows at a time. A copy goes where an earlier block put its like."""
+    dealt = np.full(len(rows.copies.sizes) + 1 if rows.copies else 0, -1)
+    for first in range(0, len(labels), series.PROBED_ROWS):
+        block = slice(first, min(first + series.PROBED_ROWS, len(labels)))
+        order, starts = rows.shuffled(block)
+        folds = np.empty(len(starts), dtype=np.intp)
+        folds[np.argsort(labels[block][order[starts]], kind="stable")] = np.arange(len(starts)) % n_folds
+        if rows.copies:
+            sets = rows.copies.sets[block][order[starts]]
+            folds = np.where(dealt[sets] < 0, folds, dealt[sets])
+            dealt[sets], dealt[-1] = folds, -1
+        fold_of = np.empty(len(order), dtype=np.min_scalar_type(n_folds))
+        fold_of[order] = np.repeat(folds, np.diff(starts, append=len(order)))
+        yield fold_of
+
+
+def _units(labels: Series, breaks: Indexes, normal: int, n_folds: int) -> Indexes:
     """Give the first row of each stretch that must be held out whole: a run, or a block of a long one."""
-    n_rows, starts = len(labels), np.flatnonzero(breaks)
-    changes, units = np.append(run_starts(labels, breaks), n_rows), set(starts.tolist())
-    for start, length in zip(starts, np.diff(starts, append=n_rows), strict=True):
-        n_blocks = round(length / n_rows * n_folds) if length > _LONGEST_WHOLE_RUN * n_rows else 1
-        for edge in start + np.arange(1, n_blocks) * length // n_blocks:
-            after = np.searchsorted(changes, edge)
-            ends = sorted(
-                changes[[max(after - 1, 0), after]], key=lambda end: (end in (0, n_rows), abs(end - edge))
-            )
-            # Normal running may be cut. A fault may not, or it would be learnt from its other half.
-            units.add(int(edge if labels[edge] == normal else ends[0]))
-    return np.array(sorted(units - {n_rows}))
+    n_rows, lengths = len(labels), np.diff(breaks, append=len(labels))
+    edges = []
+    for run in np.flatnonzero(lengths > _LONGEST_WHOLE_RUN * n_rows):
+        n_blocks = round(lengths[run] / n_rows * n_folds)
+        edges += (breaks[run] + np.arange(1, n_blocks) * lengths[run] // n_blocks).tolist()
+    units = []
+    for found in stretches(labels, breaks) if edges else ():
+        for edge in edges:
+            for index in np.flatnonzero((found.firsts <= edge) & (edge < found.ends)):
+                ends = int(found.firsts[index]), int(found.ends[index])
+                nearest = min(ends, key=lambda end: (end in (0, n_rows), abs(end - edge)))
+                # Normal running may be cut. A fault may not, or it would be learnt from its other half.
+                units.append(edge if found.values[index] == normal else nearest)
+    return np.setdiff1d(np.array([*breaks, *units]), [n_rows])
 
 
-def _dealt(starts: Indexes, labels: Indexes, n_folds: int) -> Indexes:
+def _dealt(starts: Indexes, labels: Series, sizes: Indexes, n_folds: int) -> Indexes:
     """Deal units to folds. Those with the same rarest class go to all, and neighbours stay together."""
     if len(starts) <= n_folds:
         return np.arange(len(starts))
-    lengths, rank = (
-        np.diff(starts, append=len(labels)),
-        np.argsort(np.argsort(np.bincount(labels), kind="stable")),
+    lengths, rank = np.diff(starts, append=len(labels)), np.argsort(np.argsort(sizes, kind="stable"))
+    (rarest,) = all_reduced(
+        (marked(starts, part), [(np.minimum, rank[labels[part]])]) for part in parts(labels)
     )
-    rarest: NDArray[Any] = np.minimum.reduceat(rank[labels], starts)
     folds, loads = np.empty(len(starts), dtype=np.intp), np.zeros(n_folds)
     for stratum in np.unique(rarest):
         units = np.flatnonzero(rarest == stratum)

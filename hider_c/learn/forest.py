@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from hider_c.learn.draft import Progress
 from hider_c.learn.examples import Examples, prepare, weighted_rows
-from hider_c.learn.inputs import survey
 from hider_c.learn.options import Options
 from hider_c.learn.shuffling import hashes, shares
+from hider_c.learn.survey import survey
 from hider_c.learn.trees import RankedExamples, Tree
 from hider_c.learn.workers import Workers
 from hider_c.table.frames import select_inputs

@@ -11,25 +11,27 @@ from hider_c import __version__
 from hider_c.errors import InputError, quoted
 from hider_c.learn.examples import balanced_weights
 from hider_c.learn.guidance import barred_sides, directions
-from hider_c.learn.inputs import Survey, survey
 from hider_c.learn.options import Options
+from hider_c.learn.pruning import guesses
+from hider_c.learn.survey import Survey, survey
 from hider_c.learn.workers import Workers
 from hider_c.model.parsing import parse_rules
 from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import Condition, Rule, Training
 from hider_c.model.text import condition_text
 from hider_c.signals.definition import parse_signal
+from hider_c.table.dataset import Dataset
 from hider_c.table.schema import CategoricalColumn, Label, NumericColumn, Schema, Signal, category_text
-from hider_c.table.table import Table
+from hider_c.table.series import count_where, joined
 
 _STRAY_SHARE = 0.002
 _UNTRAINED = Training(__version__, 0, "", {})
 
 
-def known_rules(text: str, table: Table) -> RuleList:
+def known_rules(text: str, data: Dataset) -> RuleList:
     """Read a user's rules against the table's inputs. Any else of theirs is left to the learner."""
     with Workers(1) as workers:
-        rules, schema = parse_rules(text, survey(table, workers).table.schema)
+        rules, schema = parse_rules(text, survey(data, workers).data.schema)
     pinned = (structs.replace(rule, is_pinned=True) for rule in rules if rule.conditions)
     assert schema.normal is not None
     return RuleList(schema, (*pinned, Rule((), schema.normal)), _UNTRAINED)
@@ -73,7 +75,7 @@ def pinned_list(known: RuleList, schema: Schema, options: Options) -> RuleList:
     return RuleList(schema, (*pinned, Rule((), schema.normal)), _UNTRAINED)
 
 
-def beneath(pinned: RuleList, found: Survey, options: Options) -> tuple[Survey, Options]:
+def beneath(pinned: RuleList, found: Survey, options: Options, workers: Workers) -> tuple[Survey, Options]:
     """Leave to the learner the rows that no pinned rule answers, and the room that is left in the list."""
     most_rules = options.max_rules and options.max_rules - pinned.n_rules + 1
     most_conditions = None if options.max_conditions is None else options.max_conditions - pinned.n_conditions
@@ -81,14 +83,24 @@ def beneath(pinned: RuleList, found: Survey, options: Options) -> tuple[Survey, 
         raise InputError("the pinned rules alone are past --max-rules or --max-conditions. Raise the limit.")
     if options.class_weight == "balanced":
         # A class whose rows are all answered already would otherwise get no weight.
-        table = found.table
-        sizes = np.bincount(table.known_labels(), table.weights, len(table.schema.classes))
+        data = found.data
+        sizes = (
+            data.class_sizes()
+            if data.weights is None
+            else np.bincount(data.known_labels()[:], data.weights, len(data.schema.classes))
+        )
         weights = balanced_weights(sizes).tolist()
-        options = structs.replace(options, class_weight=dict(zip(table.schema.classes, weights, strict=True)))
-    is_open = pinned.guess_rules(found.table) == pinned.n_rules - 1
+        options = structs.replace(options, class_weight=dict(zip(data.schema.classes, weights, strict=True)))
+    is_open = joined(rule == pinned.n_rules - 1 for _, rule in guesses(pinned, found.data, workers))
     kept = is_open[found.rows]
     return (
-        replace(found, rows=found.rows[kept], weights=found.weights[kept], is_open=is_open),
+        replace(
+            found,
+            rows=found.rows[kept],
+            labels=found.labels[kept],
+            weights=found.weights[kept],
+            is_open=is_open,
+        ),
         structs.replace(options, max_rules=most_rules, max_conditions=most_conditions),
     )
 
@@ -109,21 +121,26 @@ def earlier_rules(options: Options, schema: Schema) -> tuple[tuple[Rule, ...], l
     return tuple(kept), list(signals)
 
 
-def with_earlier_ranges(schema: Schema, earlier: Schema, table: Table) -> Schema:
+def with_earlier_ranges(schema: Schema, earlier: Schema, data: Dataset) -> Schema:
     """Keep each range of normal running, and each time to freeze, that the new rows do not outgrow."""
-    is_normal, columns = (
-        table.known_labels() == table.schema.classes.index(schema.normal),
+    labels, normal, columns = (
+        data.known_labels(),
+        data.schema.classes.index(schema.normal),
         list(schema.columns),
     )
+    n_normal = data.class_sizes()[normal]
+
+    def n_strays(column: NumericColumn) -> int:
+        values, (low, high) = data[column.name], column.usual_range
+        return count_where(
+            lambda part: (labels[part] == normal) & ((values[part] < low) | (values[part] > high)),
+            data.parts_for(values),
+        )
+
     for was in earlier.columns:
         now = schema.column(was.name) if was.name in schema.positions else None
         if isinstance(was, NumericColumn) and isinstance(now, NumericColumn) and was.normal_range:
-            readings = table[was.name][is_normal]
-            n_before, n_now = (
-                np.count_nonzero((readings < low) | (readings > high))
-                for low, high in (was.usual_range, now.usual_range)
-            )
-            if n_before <= n_now + _STRAY_SHARE * len(readings):
+            if n_strays(was) <= n_strays(now) + _STRAY_SHARE * n_normal:
                 now = structs.replace(now, normal_range=was.normal_range)
             if was.max_still and now.max_still and now.max_still <= 2 * was.max_still:
                 now = structs.replace(now, max_still=was.max_still)

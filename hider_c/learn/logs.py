@@ -1,35 +1,35 @@
 """Examples from a log: a sample of its rows, with the signals that rules may read."""
 
-from functools import cache
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
 from numpy.typing import NDArray
 
 from hider_c import limits
+from hider_c.learn.autocorrelation import stretch_starts
+from hider_c.learn.draft import Progress, within
 from hider_c.learn.drift import Copier
 from hider_c.learn.examples import (
-    MAX_EXAMPLES,
     Examples,
     Guidance,
     Prepared,
     class_weighted,
-    fair_quota,
     n_categories_of,
 )
-from hider_c.learn.inputs import Survey
-from hider_c.learn.memory import run_starts
+from hider_c.learn.following import Followed, Follower
 from hider_c.learn.options import Options
+from hider_c.learn.sampling import MAX_EXAMPLES, evenly_in_time
 from hider_c.learn.shuffling import shuffle
+from hider_c.learn.survey import Survey
 from hider_c.learn.workers import Workers
 from hider_c.signals.definition import new_signal, parse_signal
-from hider_c.signals.values import Ticks, Tracker, good_readings
-from hider_c.table.frames import select_inputs
+from hider_c.table.dataset import class_sizes
 from hider_c.table.schema import Column, NumericColumn, Schema, Signal, SignalKind
+from hider_c.table.series import Series, joined, parts
+from hider_c.table.stretches import Tally, stretches
 from hider_c.table.table import Indexes, Values
-from hider_c.table.timeline import timeline_of
 
 # In periods. Where episodes last many times as long, longer spans are offered too.
 SPANS: dict[SignalKind, tuple[int, ...]] = {
@@ -44,7 +44,7 @@ _SIGNAL_BITS = 4
 # A fault may last this many times as long as the usual one in training. A change over a shorter span then
 # fades.
 _LASTING = 8
-_MOST_SIGNALS = 600
+_MOST_SIGNALS, _INPUTS_AT_ONCE = 600, 64
 _SAMPLE_ROWS, _SAMPLE_CELLS = 20_000, 16_000_000
 
 
@@ -57,48 +57,64 @@ class _Attribute(NamedTuple):
     contrast: float
 
 
-def prepare_log(found: Survey, options: Options, workers: Workers, earlier: list[Signal]) -> Prepared:
+class _Episodes(NamedTuple):
+    """The stretches of one label: how long all are, how long those of faults are, and each class's number."""
+
+    lengths: Tally
+    fault_lengths: Tally
+    counts: Indexes
+
+    @classmethod
+    def of(cls, labels: Series, breaks: Indexes, schema: Schema) -> "_Episodes":
+        lengths, fault_lengths, counts = Tally(), Tally(), np.zeros(len(schema.classes), dtype=np.intp)
+        for found in stretches(labels, breaks):
+            lengths = lengths.plus(found.lengths)
+            fault_lengths = fault_lengths.plus(
+                found.lengths[found.values != schema.classes.index(schema.normal)]
+            )
+            counts += class_sizes(found.values, len(counts))
+        return cls(lengths, fault_lengths, counts)
+
+
+def prepare_log(
+    found: Survey, options: Options, workers: Workers, earlier: list[Signal], progress: Progress
+) -> Prepared:
     """The signals of an ``earlier`` model are offered too."""
-    table, schema = found.table, found.table.schema
-    whole, places = table.recording or (table, np.arange(table.n_rows))
-    timeline, normal = timeline_of(whole, schema.clock), schema.classes.index(schema.normal)
-    places = timeline.restored(np.arange(whole.n_rows))[places]
-    labels = np.full(whole.n_rows, -1, dtype=np.int32)
-    labels[places] = table.known_labels()
-    ticks = Tracker(schema.clock).ticks(timeline.elapsed_ms) if schema.clock else None
-    episodes, is_normal = run_starts(labels, timeline.starts), labels == normal
-    lengths = np.diff(episodes, append=len(labels))
-    fading_span = _LASTING * np.median(lengths[~is_normal[episodes]] if not is_normal.all() else 0)
+    data, schema, log = found.data, found.data.schema, found.data.whole
+    all_labels, breaks = log.known_labels(), log.breaks(schema.clock)
+    episodes = _Episodes.of(all_labels, breaks, schema)
+    fading_span = _LASTING * episodes.fault_lengths.median()
     derived = [parse_signal(text, schema) for text in options.derive]
-    offered = _offered(schema, options, [*derived, *earlier], lengths)
-    rarity = _rarity(labels, episodes, len(schema.classes), options.simplicity)
+    offered = _offered(schema, options, [*derived, *earlier], episodes.lengths.median())
+    rarity = _rarity(data.class_sizes(), episodes.counts, options.simplicity)
     if found.is_open is not None:
-        labels[places[~found.is_open]] = -1
+        is_open = data.over_recording(found.is_open)
+        all_labels = joined(np.where(is_open[part], all_labels[part], -1) for part in parts(all_labels))
 
     n_signals = sum(map(len, offered.values()))
     n_attributes = len(schema.columns) + min(n_signals, _MOST_SIGNALS)
-    most_rows = min(20 * table.n_rows / options.simplicity, _SAMPLE_CELLS / n_attributes, MAX_EXAMPLES)
-    rows, weights = _sample(labels, int(max(most_rows, _SAMPLE_ROWS)))
-    if table.weights is not None:
-        weights *= np.bincount(places, table.weights, whole.n_rows)[rows]
-    copier, shuffled = Copier(rows, labels[rows], len(labels), normal), shuffle(len(rows))
-    copied = copier.copied[: None if ticks is not None and options.is_default_preset else 0]
-    arrays = dict(zip(schema.positions, select_inputs(whole, schema, schema)[0], strict=True))
-    order: Any = slice(None) if (np.diff(timeline.order) > 0).all() else timeline.order
+    most_rows = min(20 * data.n_rows / options.simplicity, _SAMPLE_CELLS / n_attributes, MAX_EXAMPLES)
+    rows, worth = evenly_in_time(all_labels, len(schema.classes), int(max(most_rows, _SAMPLE_ROWS)))
+    labels = all_labels[rows]
+    weights = worth[labels] * (1 if data.weights is None else data.over_recording(data.weights)[rows])
+    copier, shuffled = (
+        Copier(rows, labels, log.n_rows, schema.classes.index(schema.normal)),
+        shuffle(len(rows)),
+    )
+    follower = Follower(log, schema, breaks, rows)
+    copied = copier.copied[: None if follower.has_ticks and options.is_default_preset else 0]
 
-    def readings_of(name: str) -> Values:
-        return good_readings(schema.column(name), arrays[name][order])
-
-    def attributes_of(column: Column) -> tuple[Column, list[_Attribute]]:
-        readings, own = cache(readings_of), offered.get(column.name, [])
-        signals = Tracker(schema.clock).values(own, readings, ticks, rows)
-        values = np.array([readings(column.name)[rows], *signals])
+    def attributes_of(followed_input: tuple[Column, Followed]) -> tuple[Column, list[_Attribute]]:
+        column, followed = followed_input
+        own, values = offered.get(column.name, []), followed.values
         is_varied = np.fmin.reduce(values, axis=1) < np.fmax.reduce(values, axis=1)
-        contrasts = _contrasts(values, labels[rows]) if n_signals > _MOST_SIGNALS else np.zeros(len(values))
+        contrasts = _contrasts(values, labels) if n_signals > _MOST_SIGNALS else np.zeros(len(values))
         copies = values[:, copied]
-        if isinstance(column, NumericColumn) and ticks is not None:
-            column = structs.replace(column, max_still=_max_still(readings(column.name), ticks, is_normal))
-            fades = np.array([False, *(each.kind == "change" and each.span < fading_span for each in own)])
+        if isinstance(column, NumericColumn) and follower.has_ticks:
+            column = structs.replace(column, max_still=followed.max_still)
+            fades = np.array(
+                [False, *(signal.kind == "change" and signal.span < fading_span for signal in own)]
+            )
             copies = copier.copies(values, fades, schema.positions[column.name]) if len(copied) else copies
         described = [column, *(NumericColumn(signal.name) for signal in own)]
         values = np.hstack([values.take(shuffled, axis=1), copies])
@@ -107,28 +123,31 @@ def prepare_log(found: Survey, options: Options, workers: Workers, earlier: list
     columns: list[Column] = []
     attributes: list[_Attribute] = []
     # A few inputs at a time, so that the signals that are screened out are never all held.
-    for start in range(0, len(schema.columns), 64):
-        for column, own in workers.map(attributes_of, schema.columns[start : start + 64], 50 * len(labels)):
+    for start in range(0, len(schema.columns), _INPUTS_AT_ONCE):
+        some = schema.columns[start : start + _INPUTS_AT_ONCE]
+        note = within(progress, start / len(schema.columns), (start + len(some)) / len(schema.columns))
+        followed = zip(some, follower.follow(some, offered, workers, note), strict=True)
+        for column, own in workers.map(attributes_of, followed, 50 * len(rows)):
             columns.append(column)
             attributes += own
         attributes = _screened(attributes, {*derived, *earlier})
 
-    taken = rows[np.r_[shuffled, copied]]
+    labels = labels[np.r_[shuffled, copied]]
     values = np.array([attribute.values for attribute in attributes], dtype=np.float32).reshape(
-        -1, len(taken)
+        -1, len(labels)
     )
     weights = np.r_[weights[shuffled] * (1 - len(copied) / len(rows)), weights[copied]]
-    weights, class_weights = class_weighted(weights, labels[taken], options.class_weight, schema)
+    weights, class_weights = class_weighted(weights, labels, options.class_weight, schema)
     bits = np.array(
         [_SIGNAL_BITS * (each.signal not in (None, *derived)) for each in attributes], dtype=np.float64
     )
     # Each row of the sample stands for several, which is much the same as a higher price.
-    stride, kept = max(1, min(options.simplicity, table.n_rows / len(rows))), weights > 0
+    stride, kept = max(1, min(options.simplicity, data.n_rows / len(rows))), weights > 0
     described = tuple(attribute.column for attribute in attributes)
     examples = Examples(
         values if kept.all() else values.compress(kept, axis=1),
         n_categories_of(described),
-        labels[taken][kept],
+        labels[kept],
         weights[kept] / stride,
         len(schema.classes),
         Guidance(bits, stride * rarity),
@@ -136,19 +155,19 @@ def prepare_log(found: Survey, options: Options, workers: Workers, earlier: list
     )
     signals = tuple(attribute.signal for attribute in attributes if attribute.signal is not None)
     schema = structs.replace(schema, columns=tuple(columns), signals=signals)
-    sizes = np.bincount(labels + 1, minlength=len(schema.classes) + 1)[1:]
+    sizes = class_sizes(all_labels, len(schema.classes))
     return Prepared(examples, schema, described, class_weights, sizes, frozenset(own.name for own in derived))
 
 
 def _offered(
-    schema: Schema, options: Options, given: list[Signal], episode_lengths: Indexes
+    schema: Schema, options: Options, given: list[Signal], usual_episode: float
 ) -> dict[str, list[Signal]]:
     """Give the signals of each input: the user's own, and the usual ones."""
     offered: dict[str, dict[Signal, None]] = {}
     for signal in given:
         offered.setdefault(signal.input, {})[signal] = None
     if options.signals == "auto" and options.is_default_preset and schema.clock is not None:
-        stretch = 4 ** int(np.log2(max(np.median(episode_lengths) / _EPISODE_FOR_SPANS, 1)) / 2)
+        stretch = 4 ** int(np.log2(max(usual_episode / _EPISODE_FOR_SPANS, 1)) / 2)
         spans = [
             (kind, span)
             for kind, own in SPANS.items()
@@ -168,29 +187,13 @@ def _offered(
     }
 
 
-def _sample(labels: NDArray[np.int32], n_rows: int) -> tuple[Indexes, NDArray[np.float64]]:
-    """Take rows evenly in time, class by class, with rare classes whole. Return also what each stands for."""
-    sizes = np.bincount(labels + 1)
-    by_class = np.split(np.argsort(labels.astype(np.int16), kind="stable"), sizes.cumsum()[:-1])[1:]
-    quota = max(fair_quota(sizes[1:], n_rows), 1)
-    # An irregular step, so that a cycle in the process is not always met at the same point.
-    taken = [
-        own
-        if len(own) <= quota
-        else own[((np.arange(quota) + np.arange(quota) * 0.618 % 1) * (len(own) / quota)).astype(np.intp)]
-        for own in by_class
-    ]
-    rows = np.concatenate(taken)
-    return rows, np.maximum(sizes[1:] / quota, 1)[labels[rows]]
-
-
 def _contrasts(values: Values, labels: NDArray[np.int32]) -> NDArray[np.float64]:
     """Measure by how many standard deviations each attribute is off in its most distinct class."""
     values = np.fmax(values, np.nan_to_num(np.fmin.reduce(values, axis=1, keepdims=True)))
     ends = np.quantile(values[:, :: values.shape[1] // 255 + 1], (0.01, 0.99), 1, keepdims=True)
     clipped = np.clip(values, ends[0], ends[1], dtype=np.float64)
     clipped -= clipped.mean(axis=1, keepdims=True)
-    starts = run_starts(labels)
+    starts = stretch_starts(labels)
     sizes = np.diff(starts, append=len(labels))
     offsets = abs(np.add.reduceat(clipped, starts, axis=1)) / sizes * (1 - 1 / np.sqrt(sizes))
     contrasts: NDArray[np.float64] = offsets.max(axis=1) / (clipped.std(axis=1) + 1e-300)
@@ -209,25 +212,11 @@ def _screened(attributes: list[_Attribute], derived: set[Signal]) -> list[_Attri
     return [attribute for index, attribute in enumerate(attributes) if index not in dropped]
 
 
-def _rarity(
-    labels: NDArray[np.int32], episodes: Indexes, n_classes: int, simplicity: float
-) -> NDArray[np.float64]:
+def _rarity(sizes: Indexes, n_episodes: Indexes, simplicity: float) -> NDArray[np.float64]:
     """Say how many times cheaper each class's rules must be, for a rare fault to afford them.
 
     A condition then costs a tenth of the class, or half an episode if more, so none is learnt by heart.
     """
-    sizes, n_episodes = (
-        np.bincount(own + 1, minlength=n_classes + 1)[1:] for own in (labels, labels[episodes])
-    )
     affordable = np.maximum(np.maximum(sizes / 10, sizes / np.maximum(2 * n_episodes, 1)), 1)
     rarity: NDArray[np.float64] = np.maximum(simplicity / affordable, 1)
     return rarity
-
-
-def _max_still(readings: Values, ticks: Ticks, is_normal: NDArray[np.bool_]) -> int | None:
-    """Give the periods after which a sensor is frozen, if normally it moved on nearly every sample."""
-    still = Tracker(None).stillness("", readings, ticks)[is_normal & (ticks > 0) & ~np.isnan(readings)]
-    if len(still) < 30 or np.count_nonzero(still) > 0.1 * len(still):
-        return None
-    longest = max(30, 4 * int(still.max()))
-    return longest if longest <= limits.MAX_STILL else None

@@ -1,17 +1,27 @@
-"""Put each row beside those that it depends on: its neighbours in a run, and its copies."""
+"""Find which rows depend on one another: neighbours in a run, or else only copies."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hider_c.learn.inputs import row_hashes, valid_ranges
-from hider_c.learn.memory import label_memory, run_starts
+from hider_c.learn.autocorrelation import design_effect, label_memory, stretch_starts
+from hider_c.learn.copies import Copies, copies_of
 from hider_c.learn.shuffling import shuffle
-from hider_c.learn.workers import Workers
+from hider_c.table.dataset import FIRST_ROW, Dataset
 from hider_c.table.schema import NumericColumn
-from hider_c.table.table import Indexes, Table, Values
-from hider_c.table.timeline import timeline_of
+from hider_c.table.series import (
+    Series,
+    changes,
+    count_where,
+    parts,
+    picked,
+    probed,
+    rows_where,
+    with_previous,
+)
+from hider_c.table.stretches import marked
+from hider_c.table.table import Indexes
 
 Method = Literal["time blocks", "file blocks", "shuffled"]
 
@@ -19,125 +29,108 @@ _PROBED_ROWS = 20_000
 
 
 class RowOrder(NamedTuple):
-    """``order`` lists every row once, and the other arrays follow it.
+    """How the rows of a dataset hang together.
 
     Attributes
     ----------
-    runs
+    run_starts
         Rows of different runs are independent. A hole in a run does not make them so.
     breaks
         Where a run starts, or starts again after a hole, or the readings of a file without times all jump.
-    originals
-        Equal for rows that are copies of each other, or None if there are no copies.
+    copies
+        They are looked for only in rows without times.
     """
 
     method: Method
-    order: Indexes
-    runs: NDArray[Any]
-    breaks: NDArray[np.bool_]
-    originals: NDArray[np.uint64] | None
+    run_starts: Indexes
+    breaks: Indexes
+    copies: Copies | None = None
+    seed: int = 0
+
+    def design_effect(self, one: Series, other: Series, starts: Indexes) -> float:
+        """Give the rows that are worth one observation of how two series agree, within these runs.
+
+        Of a long series only every so many rows are read, and those between count for nothing.
+        """
+        rows = probed(len(one))
+        order = self.shuffled(rows)[0] if self.method == "shuffled" else slice(None)
+        runs = starts.searchsorted(np.arange(0, rows.stop, rows.step), "right") if len(starts) > 1 else None
+        first = one[rows][order]
+        return float(rows.step * design_effect(first, first if other is one else other[rows][order], runs))
+
+    def shuffled(self, rows: slice) -> tuple[Indexes, Indexes]:
+        """Put some rows in a random order, with copies together. Return also where each set starts."""
+        order = shuffle(len(range(rows.start, rows.stop, rows.step or 1)), self.seed)
+        if self.copies is None:
+            return order, np.arange(len(order))
+        sets = self.copies.sets[rows]
+        sets = np.unique(np.where(sets < 0, -1 - np.arange(len(sets)), sets), return_inverse=True)[1]
+        order = np.argsort(order[sets], kind="stable")
+        return order, stretch_starts(sets[order])
 
 
-def row_order(table: Table, seed: int = 0) -> RowOrder:
-    timeline, originals = timeline_of(table, table.schema.clock), copies_of(table)
-    order, breaks = timeline.order, timeline.starts
-    runs = np.zeros(table.n_rows, dtype=np.int32) if table.runs is None else table.runs[order]
-    method: Method = "time blocks"
-    if table.times is None:
-        method, labels = "file blocks", table.known_labels()[order]
+def row_order(data: Dataset, seed: int = 0) -> RowOrder:
+    if data.times is not None:
+        return RowOrder("time blocks", data.run_starts, data.breaks(data.schema.clock))
+    labels, copies, firsts, distinct = data.known_labels(), copies_of(data), None, data
+    if copies is not None:
         # Copies that lie together would pass for a log's slow readings.
-        firsts = np.arange(table.n_rows) if originals is None else run_starts(originals[order])
-        slow = _slow_inputs(table, order[firsts])
-        # A log with its times cut off holds each state for a while, and comes back to it later.
-        # A file that is sorted by class does not come back.
-        comes_back = len(run_starts(labels)) > 2 * len(np.unique(labels)) and label_memory(
-            labels[firsts], 0.7
-        )
-        if not (slow or comes_back or (table.runs is not None and table.schema.dialect.run)):
-            return _shuffled(table, originals, seed)
-        if len(slow) and table.runs is None:
-            breaks[firsts[1:]] = _jumps(slow)
-            runs = (
-                breaks.cumsum()
-                if breaks.sum() < table.n_rows / 20 and _hold_one_class(labels, breaks)
-                else runs
-            )
-    if originals is not None:
-        # A plant that stands still repeats its readings without copying anything.
-        originals = originals[order]
-        is_still = np.r_[False, originals[1:] == originals[:-1]]
-        originals[is_still] = np.flatnonzero(is_still)
-    return RowOrder(method, order, runs, breaks, originals)
-
-
-def copies_of(table: Table) -> NDArray[np.uint64] | None:
-    """Hash the rows' inputs, if some are equal and the inputs are too fine for that to be chance."""
-    with Workers(1) as workers:
-        blank = np.zeros(table.n_rows, dtype=np.int32)
-        hashes = row_hashes(list(table.values), valid_ranges(list(table.schema.columns)), blank, workers)[1]
-    ordered = np.sort(hashes)
-    if not (ordered[1:] == ordered[:-1]).any():
-        return None
-    bits = 0.0
-    for values in table.values:
-        levels = np.unique(values[:: table.n_rows // _PROBED_ROWS + 1]).astype(np.float64)
-        levels = levels[np.isfinite(levels)]
-        # Readings that were rounded lie on a grid, and any others could have fallen anywhere between.
-        bits += np.log2(max(len(levels), 1) if len(levels) < 20 else np.ptp(levels) / np.diff(levels).min())
-    n_distinct = 1 + np.count_nonzero(ordered[1:] != ordered[:-1])
-    return hashes if bits > np.log2(20 * n_distinct) and n_distinct >= 20 else None
-
-
-def _shuffled(table: Table, originals: NDArray[np.uint64] | None, seed: int) -> RowOrder:
-    order = shuffle(table.n_rows, seed)
-    if originals is not None:
-        groups = np.unique(originals, return_inverse=True)[1]
-        order = np.argsort(order[groups], kind="stable")
-        originals = originals[order]
-    return RowOrder(
-        "shuffled", order, np.zeros(table.n_rows, np.int32), np.arange(table.n_rows) == 0, originals
+        firsts = rows_where(lambda part: changes(copies.sets, part) | (copies.sets[part] < 0), data.parts)
+        distinct = data.moved(lambda column: picked(column, firsts))
+    slow, has_runs = _slow_inputs(distinct), len(data.run_starts) > 1
+    # A log with its times cut off holds each state for a while, and comes back to it later.
+    # A file that is sorted by class does not come back.
+    comes_back = _n_stretches(labels, FIRST_ROW) > 2 * np.count_nonzero(data.class_sizes()) and label_memory(
+        distinct.known_labels(), 0.7
     )
+    if not (slow or comes_back or (has_runs and data.schema.dialect.run)):
+        return RowOrder("shuffled", FIRST_ROW, FIRST_ROW, copies, seed)
+    if has_runs or not slow:
+        return RowOrder("file blocks", data.run_starts, data.run_starts, copies)
+    breaks = _jumps(slow) if firsts is None else firsts[_jumps(slow)]
+    are_runs = len(breaks) < data.n_rows / 20 and _n_stretches(labels, breaks) <= 1.2 * len(breaks)
+    return RowOrder("file blocks", breaks if are_runs else FIRST_ROW, breaks, copies)
 
 
-def _slow_inputs(table: Table, rows: Indexes) -> list[Values]:
+def _slow_inputs(data: Dataset) -> list[Series]:
     """Give the inputs that differ far less from one row to the next than between any two rows of a class."""
-    probed = rows[:: max(len(rows) // _PROBED_ROWS, 1)][:-1] if len(rows) > 50 else rows[:0]
-    following = rows[1 :: max(len(rows) // _PROBED_ROWS, 1)][: len(probed)]
-    labels = table.known_labels()
-    is_alike = labels[probed] == labels[following]
-    probed, following = probed[is_alike], following[is_alike]
-    mixed = shuffle(len(probed))
-    one, other = (
-        probed[np.argsort(labels[probed], kind="stable")],
-        probed[mixed[np.argsort(labels[probed[mixed]], kind="stable")]],
-    )
+    rows = np.arange(0, data.n_rows * (data.n_rows > 50), max(data.n_rows // _PROBED_ROWS, 1))[:-1]
+    labels = data.known_labels()[rows]
+    is_alike = labels == data.known_labels()[rows + 1]
+    rows, labels = rows[is_alike], labels[is_alike]
+    mixed = shuffle(len(rows))
+    one, other = np.argsort(labels, kind="stable"), mixed[np.argsort(labels[mixed], kind="stable")]
     slow = []
-    for column, values in zip(table.schema.columns, table.values, strict=True):
-        if isinstance(column, NumericColumn) and len(probed) >= 40:
-            ranks = (
-                np.sort(values[probed])
-                .searchsorted(values[np.r_[probed, following, one, other]])
-                .reshape(4, -1)
-            )
-            steps, apart = ranks[1] - ranks[0], abs(ranks[3] - ranks[2]).sum()
+    for column, values in zip(data.schema.columns, data.values, strict=True):
+        if isinstance(column, NumericColumn) and len(rows) >= 40:
+            pairs = values[np.r_[rows, rows + 1]]
+            ranks, following = np.sort(pairs[: len(rows)]).searchsorted(pairs).reshape(2, -1)
+            steps, apart = following - ranks, abs(ranks[other] - ranks[one]).sum()
             n_up, n_down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
             if 2 * abs(steps).sum() < apart:
                 # A table that is sorted by an input is no log, and other inputs may follow that one.
                 if 50 * min(n_up, n_down) <= max(n_up, n_down) and max(n_up, n_down) > len(steps) / 10:
                     return []
-                slow.append(values[rows])
+                slow.append(values)
     return slow
 
 
-def _jumps(slow: list[Values]) -> NDArray[np.bool_]:
-    """Find where most of the slow inputs leap at once, as they do from one run to the next."""
-    n_leaps = np.zeros(len(slow[0]) - 1, dtype=np.int32)
-    for values in slow:
-        with np.errstate(over="ignore", invalid="ignore"):
-            steps = np.nan_to_num(abs(np.diff(values)))
-            n_leaps += steps > 4 * np.quantile(steps, 0.9)
-    return 2 * n_leaps > len(slow)
+def _jumps(slow: list[Series]) -> Indexes:
+    """Give the first row, and each where most of the slow inputs leap at once, as between runs."""
+    rows = probed(len(slow[0]) - 1)
+    following = slice(1, rows.stop + 1, rows.step)
+    with np.errstate(over="ignore", invalid="ignore"):
+        leaps = [
+            4 * np.quantile(np.nan_to_num(abs(values[following] - values[rows])), 0.9) for values in slow
+        ]
+
+        def jumps(part: slice) -> NDArray[np.bool_]:
+            steps = (np.nan_to_num(abs(np.diff(with_previous(values, part)))) for values in slow)
+            n_leaps = sum(own > leap for own, leap in zip(steps, leaps, strict=True))
+            return marked(FIRST_ROW, part) | (2 * n_leaps > len(slow))
+
+        return rows_where(jumps, parts(*slow))[:]
 
 
-def _hold_one_class(labels: Indexes, breaks: NDArray[np.bool_]) -> bool:
-    return len(run_starts(labels, breaks)) <= 1.2 * int(breaks.sum())
+def _n_stretches(labels: Series, breaks: Indexes) -> int:
+    return count_where(lambda part: changes(labels, part) | marked(breaks, part), parts(labels))

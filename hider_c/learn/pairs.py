@@ -10,8 +10,8 @@ import numpy as np
 from msgspec import structs
 
 from hider_c import limits
+from hider_c.learn.autocorrelation import Floats
 from hider_c.learn.examples import Examples, Pair, Prepared, pair_values
-from hider_c.learn.memory import Floats
 from hider_c.signals.definition import new_signal
 from hider_c.table.schema import NumericColumn, Signal
 

@@ -5,28 +5,24 @@ of one episode are nearer to one observation than to 200. Nor are copies of a ro
 by the rows that it takes to make one observation.
 """
 
-import numpy as np
 from msgspec.structs import replace
 
-from hider_c.learn.memory import design_effect, run_starts
 from hider_c.learn.options import Options
 from hider_c.learn.ordering import row_order
-from hider_c.table.table import Table
+from hider_c.table.dataset import Dataset
 
 # The inputs of one episode still show where its class lies. So however long the episodes are, a log is taken
 # to be worth this many observations, or one in this many rows if that is fewer.
 _FEWEST_OBSERVATIONS, _ROWS_AN_OBSERVATION = 1500, 6
 
 
-def sized(table: Table, options: Options) -> Options:
+def sized(data: Dataset, options: Options) -> Options:
     """Set the simplicity of the default preset from the table's effective sample size."""
     if not options.is_default_preset:
         return options
-    rows = row_order(table)
+    rows = row_order(data)
     if rows.method == "shuffled":
-        copies = [1] if rows.originals is None else np.diff(run_starts(rows.originals), append=table.n_rows)
-        return replace(options, simplicity=float(np.median(copies)))
-    labels = table.known_labels()[rows.order]
-    dependent = design_effect(labels, labels, rows.breaks.cumsum())
-    simplicity = min(dependent, max(table.n_rows / _FEWEST_OBSERVATIONS, _ROWS_AN_OBSERVATION))
+        return replace(options, simplicity=rows.copies.median_size() if rows.copies else 1.0)
+    dependent = rows.design_effect(data.known_labels(), data.known_labels(), rows.breaks)
+    simplicity = min(dependent, max(data.n_rows / _FEWEST_OBSERVATIONS, _ROWS_AN_OBSERVATION))
     return replace(options, simplicity=float(f"{simplicity:.2g}"))

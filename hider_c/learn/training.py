@@ -4,34 +4,38 @@ import numpy as np
 from msgspec import structs
 
 from hider_c import __version__
-from hider_c.learn.draft import Draft, DraftRule, Progress, Test
+from hider_c.learn.draft import Draft, DraftRule, Progress, Test, within
 from hider_c.learn.examples import Prepared, prepare, weighted_rows
 from hider_c.learn.guidance import guided
-from hider_c.learn.inputs import Survey, survey
 from hider_c.learn.knowledge import beneath, earlier_rules, pinned_list, with_earlier_ranges
 from hider_c.learn.logs import prepare_log
 from hider_c.learn.options import Options
 from hider_c.learn.pairs import with_pairs
 from hider_c.learn.pruning import counted, pruned
+from hider_c.learn.survey import Survey, survey
 from hider_c.learn.workers import Workers
 from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import Condition, Rule, Training, inputs_of
+from hider_c.table.dataset import Dataset
 from hider_c.table.schema import CategoricalColumn, Label, Schema, as_float32
 from hider_c.table.table import Table
 
+# For the progress bar: following the signals of this many rows takes about as long as the search.
+_ROWS_WORTH_A_SEARCH = 2_000_000
+
 
 def train(
-    table: Table, options: Options, *, n_jobs: int | None = None, progress: Progress | None = None
+    given: Table | Dataset, options: Options, *, n_jobs: int | None = None, progress: Progress | None = None
 ) -> RuleList:
     """Learn a rule list. ``progress`` is called now and then with the share that is done."""
-    table = weighted_rows(table)
+    data = weighted_rows(given)
     # The caller may have told NumPy to raise on a harmless underflow.
     with Workers(n_jobs) as workers, np.errstate(under="ignore"):
-        found = survey(table, workers)
-        training = Training(__version__, table.n_rows, found.fingerprint, options.recorded())
-        pinned = options.pinned and pinned_list(options.pinned, found.table.schema, options)
-        left, room = beneath(pinned, found, options) if pinned else (found, options)
-        rules, schema, class_weights = _learnt(left, room, workers, progress or (lambda _: None))
+        found = survey(data, workers)
+        training = Training(__version__, data.n_rows, found.fingerprint, options.recorded())
+        pinned = options.pinned and pinned_list(options.pinned, found.data.schema, options)
+        left, room = beneath(pinned, found, options, workers) if pinned else (found, options)
+        rules, schema, class_weights = _learnt(left, room, workers, progress or _ignore)
         if pinned:
             rules, schema = (*pinned.rules[:-1], *rules), _with_pinned(schema, pinned.schema)
             class_weights = (
@@ -39,11 +43,11 @@ def train(
             )
         schema = structs.replace(schema, signals=inputs_of(rules, schema).signals)
         if options.start:
-            schema = with_earlier_ranges(schema, options.start.inputs, found.table)
+            schema = with_earlier_ranges(schema, options.start.inputs, found.data)
         listed = RuleList(schema, rules, structs.replace(training, class_weights=class_weights))
         if options.is_default_preset:
-            return pruned(listed, found.table, options, workers)
-        return counted(listed, found.table, workers)
+            return pruned(listed, found.data, options, workers)
+        return counted(listed, found.data, workers)
 
 
 def classes_without_rule(rules: RuleList) -> list[Label]:
@@ -53,22 +57,28 @@ def classes_without_rule(rules: RuleList) -> list[Label]:
     return [rules.schema.classes[index] for index in np.flatnonzero(totals)]
 
 
+def _ignore(_: float) -> None:
+    pass
+
+
 def _learnt(
     found: Survey, options: Options, workers: Workers, progress: Progress
 ) -> tuple[tuple[Rule, ...], Schema, tuple[float, ...] | None]:
     """Give the learner's rules, their schema, and the weights of the classes."""
-    table, schema = found.table, found.table.schema
-    if found.is_open is not None and not found.is_open.any():
+    data, schema = found.data, found.data.schema
+    if found.is_open is not None and not len(found.rows):
         assert schema.normal is not None
         return (Rule((), schema.normal),), schema, None
     start, signals = earlier_rules(options, schema) if options.start else (None, [])
-    if (schema.clock is not None and table.times is not None) or options.derive or signals:
-        prepared = prepare_log(found, options, workers, signals)
+    if (schema.clock is not None and data.times is not None) or options.derive or signals:
+        share = data.n_rows / (data.n_rows + _ROWS_WORTH_A_SEARCH)
+        prepared = prepare_log(found, options, workers, signals, within(progress, 0, share))
+        progress = within(progress, share, 1)
     else:
         prepared = prepare(found, options, workers)
-    if options.is_default_preset and options.pairs == "auto":
-        prepared = with_pairs(prepared)
-    rules = _named(_learn(guided(prepared, options, start), options, workers, progress), prepared)
+    if options.is_default_preset:
+        prepared = guided(with_pairs(prepared) if options.pairs == "auto" else prepared, options, start)
+    rules = _named(_learn(prepared, options, workers, progress), prepared)
     # The search sorts a rule's tests, and has no side for missing values where there are none.
     if start:
         attributes = zip(prepared.attributes, prepared.examples.values, strict=True)

@@ -1,8 +1,8 @@
-"""The threads of one fit."""
+"""Share out work: small tasks among the threads of one fit, and large ones through joblib."""
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from numbers import Integral
@@ -19,15 +19,29 @@ _CELLS_WORTH_A_THREAD = 50_000
 _CELLS_PER_CALL = 20_000_000
 
 
+def n_threads_for(n_jobs: int | None) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not isinstance(n_jobs, Integral | None) or n_jobs == 0:
+        raise InputError("bad option: n_jobs must be a number of threads, or -1 for all cores.")
+    n_jobs = int(n_jobs or -1)
+    return min(n_jobs, cores) if n_jobs > 0 else max(1, cores + 1 + n_jobs)
+
+
+def spread(jobs: Sequence[Callable[[], Result]], n_at_once: int) -> list[Result]:
+    """Run jobs on threads, unless the caller has given joblib another backend. So each must pickle."""
+    if len(jobs) == 1:
+        return [jobs[0]()]
+    from joblib import Parallel, delayed
+
+    results: list[Result] = Parallel(n_at_once, prefer="threads")(delayed(job)() for job in jobs)
+    return results
+
+
 class Workers:
     """A pool that lives for one fit, since a global one would hang after a fork."""
 
     def __init__(self, n_jobs: int | None) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        if not isinstance(n_jobs, Integral | None) or n_jobs == 0:
-            raise InputError("bad option: n_jobs must be a number of threads, or -1 for all cores.")
-        n_jobs = int(n_jobs or -1)
-        self.count = min(n_jobs, cores) if n_jobs > 0 else max(1, cores + 1 + n_jobs)
+        self.count = n_threads_for(n_jobs)
         self._pool = ThreadPoolExecutor(max(1, self.count - 1))
 
     def __enter__(self) -> Self:

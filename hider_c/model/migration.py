@@ -16,7 +16,6 @@ from hider_c.table.schema import (
     NumericColumn,
     Record,
     Schema,
-    normal_class,
 )
 
 
@@ -77,7 +76,7 @@ def from_version_1(content: bytes) -> tuple[Schema, tuple[Rule, ...], Training]:
             columns.append(NumericColumn(**msgspec.structs.asdict(column), markers=markers_of(dialect)))
         else:
             columns.append(column)
-    normal = normal_class(old.classes, sizes) if old.classes else None
+    normal = old.classes[Schema((), old.target, old.classes).normal_index(sizes)] if old.classes else None
     # Exports and signed sheets carry this hash.
     saved = msgspec.json.format(msgspec.json.encode(model), indent=2) + b"\n"
     training = Training(

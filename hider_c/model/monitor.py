@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,13 +13,18 @@ from hider_c.errors import InputError, quoted
 from hider_c.model.matching import Arrays, Matches
 from hider_c.model.rules import AlarmFilter
 from hider_c.signals.values import Ticks, Tracker, good_readings
+from hider_c.table.dataset import Dataset
 from hider_c.table.frames import select_inputs
 from hider_c.table.schema import NumericColumn
+from hider_c.table.series import n_true
 from hider_c.table.table import Table, Values
 from hider_c.table.timeline import timeline_of
 
 if TYPE_CHECKING:
     from hider_c.model.rule_list import RuleList
+
+Step = Callable[[Arrays, int, NDArray[np.uint32] | None], Sequence[NDArray[Any]]]
+"""Takes a model's inputs, the number of rows and each one's time since the last. Gives arrays of as many."""
 
 
 class Monitor:
@@ -37,19 +43,14 @@ class Monitor:
         if table.times is None or self._rules.schema.clock is None:
             return self.step(arrays, n_rows, None)
         timeline = timeline_of(table, self._rules.schema.clock)
-        if self._rules.inputs.needs_times and n_rows > 10 and timeline.starts.mean() > 0.5:
-            raise InputError(
-                f"the model has a period of {self._rules.schema.clock.period_ms / 1000:g} s, "
-                "and these rows are too far apart "
-                "for its signals.\n  Export the log as finely as the one that it was trained on."
-            )
+        _check_spacing(self._rules, n_rows, n_true(timeline.starts))
         matches = self.step([array[timeline.order] for array in arrays], n_rows, timeline.elapsed_ms)
         return Matches(*map(timeline.restored, matches))
 
     def step(self, arrays: Arrays, n_rows: int, elapsed_ms: NDArray[np.uint32] | None) -> Matches:
         """Answer one call of the step function for each row."""
         inputs, frozen = self._rules.inputs, {}
-        ticks = None if elapsed_ms is None else self.tracker.ticks(elapsed_ms)
+        ticks = self.ticks(elapsed_ms)
         for index, column in enumerate(inputs.columns):
             if ticks is not None and isinstance(column, NumericColumn) and column.max_still is not None:
                 still = self.tracker.stillness(column.name, good_readings(column, arrays[index]), ticks)
@@ -70,6 +71,9 @@ class Monitor:
         )
         return Matches(np.where(is_decided, held, matches.rule), matches.failed_input)
 
+    def ticks(self, elapsed_ms: NDArray[np.uint32] | None) -> Ticks | None:
+        return None if elapsed_ms is None else self.tracker.ticks(elapsed_ms)
+
     def signals(self, arrays: Arrays, ticks: Ticks | None, *, in_time: bool = False) -> list[Values]:
         inputs = self._rules.inputs
         if ticks is None and inputs.needs_times:
@@ -87,6 +91,35 @@ class Monitor:
             self.tracker.values(
                 [each for each in inputs.signals if each.span or not in_time], readings, ticks
             )
+        )
+
+
+def along(
+    rules: RuleList, data: Dataset, step: Step, *, in_time: bool = True
+) -> Iterator[tuple[slice, Sequence[NDArray[Any]]]]:
+    """Call a step on each piece of the whole recording. Give each part of ``data`` with its own results."""
+    clock = rules.schema.clock if in_time and data.times is not None else None
+    log, stop, n_starts = data if clock is None else data.whole, 0, 0
+    inputs = log.inputs(rules.inputs)
+    for part in log.parts_for(*inputs):
+        elapsed_ms = None
+        if clock is not None:
+            n_starts += n_true((elapsed_ms := log.elapsed_ms(part)) > clock.max_gap_ms)
+        results = step([values[part] for values in inputs], part.stop - part.start, elapsed_ms)
+        start, stop = stop, part.stop
+        if log is not data:
+            rows = np.flatnonzero(log.known_labels()[part] >= 0)
+            results, stop = [result[rows] for result in results], start + len(rows)
+        if start < stop:
+            yield slice(start, stop), results
+    _check_spacing(rules, log.n_rows, n_starts)
+
+
+def _check_spacing(rules: RuleList, n_rows: int, n_starts: int) -> None:
+    if rules.schema.clock and rules.inputs.needs_times and n_rows > 10 and 2 * n_starts > n_rows:
+        raise InputError(
+            f"the model has a period of {rules.schema.clock.period_ms / 1000:g} s, and these rows are "
+            "too far apart for its signals.\n  Export the log as finely as the one that it was trained on."
         )
 
 

@@ -1,7 +1,7 @@
 """Lists of events, each with a start, an end and perhaps a class, as labels for a log."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
 
@@ -10,17 +10,19 @@ from numpy.typing import NDArray
 
 from hider_c import limits
 from hider_c.errors import InputError, counted, listed, quoted
-from hider_c.readers import time_column, times
+from hider_c.readers import dates, time_column, times
 from hider_c.readers.formats import open_source
 from hider_c.readers.grids import named_errors
 from hider_c.readers.options import ReadOptions
 from hider_c.readers.source import Source
-from hider_c.readers.stack import Stack
+from hider_c.readers.stack import Groups, Stack
 from hider_c.table import encoder, words
-from hider_c.table.cells import Cells, Kind
+from hider_c.table.cells import Kind
 from hider_c.table.columns import ColumnEncoder
 from hider_c.table.names import Names
 from hider_c.table.schema import DateOrder, Dialect
+from hider_c.table.series import Series, joined, mapped, parts
+from hider_c.table.table import Indexes
 from hider_c.table.target import NORMAL
 from hider_c.table.timeline import NO_TIME, Instants
 
@@ -73,11 +75,13 @@ def read_events(given: Any, options: ReadOptions, order: DateOrder | None, run: 
         grid, stamps = stack.finished()
         assert stamps is not None
         known = options.date_order or order
-        instants = time_column.dated(stamps, None, known, f"{source.line_word} {{}}".format, [])[0]
+        (instants,) = dates.dated(
+            stamps, dates.settled_order(stamps, None, known, f"{source.line_word} {{}}".format, [])[0]
+        )
         at_start, at_end = np.flatnonzero(np.logical_not(is_end)), np.flatnonzero(is_end)
         starts, ends, lines = instants[at_start], instants[at_end], grid.lines[at_start]
         if not any(":" in text for index in spans[1] for text in source.sample[index]) and len(
-            stamps.dates.texts
+            stamps.dates[0].texts
         ):
             # An end that is a date alone includes its whole day.
             ends = np.where((ends != NO_TIME) & (stamps.clocks[at_end] == 0), ends + times.DAY - 1, ends)
@@ -93,57 +97,83 @@ def read_events(given: Any, options: ReadOptions, order: DateOrder | None, run: 
         names = np.full(len(starts), "event", dtype=object)
         for index in label:
             codes, classes = ColumnEncoder(Dialect(), lenient=False).labels(
-                "", grid.cells(str(index)), None, as_spelt=False
+                "", grid.pieces(str(index)), None, as_spelt=False
             )
             names = np.array([*classes, "event"], dtype=object)[codes[at_start]]
-        runs = _spelt(grid.cells(str(run_index[0])))[at_start] if run_index else None
+        runs = None
+        for index in run_index:
+            cells = grid.cells(str(index))
+            runs = cells.spread(_run_keys(cells.texts), "")[at_start]
         heading = source.names[label[0]] if label else None
         return Events(starts, ends, names, lines, runs, heading, stamps.has_offset)
 
 
-def event_labels(events: Events, instants: Instants, runs: Cells | None, notices: list[str]) -> Cells:
-    """Give each row the class of the event that it lies in, and the others the normal class."""
+def event_labels(
+    events: Events, instants: Series, groups: Groups | None, notices: list[str]
+) -> tuple[Series, NDArray[np.object_]]:
+    """Give each row the class of the event that it lies in, or the normal class. Return the names too."""
     classes, codes = np.unique(np.append(events.names, NORMAL), return_inverse=True)
-    labels = np.where(instants == NO_TIME, -1, codes[-1]).astype(np.int32)
-    n_rows, n_merged = np.zeros(len(events.starts), dtype=np.int64), 0
-    is_by_run = events.runs is not None and runs is not None
-    event_runs = events.runs if is_by_run and events.runs is not None else np.zeros(len(events.starts))
-    row_runs = _spelt(runs) if is_by_run and runs is not None else np.zeros(len(instants))
-    for run in dict.fromkeys(event_runs.tolist()):
-        rows, own = np.flatnonzero(row_runs == run), np.flatnonzero(event_runs == run)
-        rows, own = (
-            rows[np.argsort(instants[rows], kind="stable")],
-            own[np.lexsort((events.ends[own], events.starts[own]))],
-        )
-        firsts = np.searchsorted(instants[rows], events.starts[own]).tolist()
-        stops = np.searchsorted(instants[rows], events.ends[own], side="right").tolist()
-        latest, done = own[0], 0
-        for event, first, stop in zip(own.tolist(), firsts, stops, strict=True):
-            if event != latest and events.starts[event] < events.ends[latest]:
-                if codes[event] != codes[latest]:
-                    raise InputError(
-                        f"the events in lines {events.lines[latest]} and {events.lines[event]} overlap, "
-                        "so a row would "
-                        f"be both {quoted(events.names[latest])} and {quoted(events.names[event])}.\n"
-                        "  End one where the other starts."
-                    )
-                n_merged += 1
-            labels[rows[max(first, done - 1) : stop]], n_rows[event] = codes[event], stop - first
-            latest, done = max(latest, event, key=events.ends.__getitem__), max(done, stop)
-    if n_merged:
-        notices.append(f"Events of one class overlap, and are joined: {n_merged:,}.")
-    if len(outside := events.lines[n_rows == 0]):
+    event_runs, row_runs = np.zeros(len(events.starts), dtype=np.intp), None
+    if events.runs is not None and groups is not None:
+        runs = np.unique(np.r_[events.runs, _run_keys([*groups.names, ""])], return_inverse=True)[1]
+        event_runs, row_runs = runs[: len(events.runs)], mapped(runs[len(events.runs) :].take, groups.codes)
+    by_run = {
+        run: own[np.lexsort((events.ends[own], events.starts[own]))] for run, own in _rows_by_run(event_runs)
+    }
+    longest = {run: _longest_so_far(events, own, codes) for run, own in by_run.items()}
+    has_rows = np.zeros(len(events.starts), dtype=bool)
+
+    def labelled(part: slice) -> NDArray[np.int32]:
+        moments = instants[part]
+        labels = np.where(moments == NO_TIME, -1, codes[-1]).astype(np.int32)
+        for run, rows in _rows_by_run(np.zeros_like(labels) if row_runs is None else row_runs[part]):
+            if (own := by_run.get(run)) is None:
+                continue
+            ordered = np.sort(moments[rows], kind="stable")
+            has_rows[own] |= ordered.searchsorted(events.starts[own]) < ordered.searchsorted(
+                events.ends[own], "right"
+            )
+            last = events.starts[own].searchsorted(moments[rows], "right") - 1
+            is_within = (last >= 0) & (moments[rows] <= events.ends[longest[run]][last])
+            labels[rows[is_within]] = codes[longest[run]][last[is_within]]
+        return labels
+
+    labels = joined(map(labelled, parts(instants)))
+    if n_joined := sum(
+        np.count_nonzero(events.starts[own[1:]] < events.ends[longest[run][:-1]])
+        for run, own in by_run.items()
+    ):
+        notices.append(f"Events of one class overlap, and are joined: {n_joined:,}.")
+    if len(outside := events.lines[~has_rows]):
         notices.append(
-            f"{len(outside):,} of {counted(len(n_rows), 'event')} lie outside the log, "
-            "or between its rows, and label "
-            f"nothing: lines {listed(outside[:1000].astype(str).tolist())}."
+            f"{len(outside):,} of {counted(len(has_rows), 'event')} lie outside the log, "
+            f"or between its rows, and label nothing: lines {listed(outside.astype(str).tolist())}."
         )
-    return Cells(np.arange(len(labels)), None, labels, classes).take(np.arange(len(labels)))
+    return labels, classes
 
 
-def _spelt(cells: Cells) -> NDArray[np.object_]:
-    keys = [encoder.category_key(encoder.spelling(text)) for text in cells.texts]
-    return cells.spread(np.array(keys, dtype=object), "")
+def _rows_by_run(runs: NDArray[Any]) -> Iterator[tuple[int, Indexes]]:
+    order = np.argsort(runs, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(runs[order])) + 1):
+        yield int(runs[rows[0]]), rows
+
+
+def _longest_so_far(events: Events, own: Indexes, codes: NDArray[Any]) -> Indexes:
+    """For each of these events, in the order of their starts, give the one up to it that ends last."""
+    ends = events.ends[own]
+    longest: Indexes = own[np.maximum.accumulate(np.arange(len(own)) * (ends == np.maximum.accumulate(ends)))]
+    clashes = (events.starts[own[1:]] < events.ends[longest[:-1]]) & (codes[own[1:]] != codes[longest[:-1]])
+    for earlier, event in zip(longest[:-1][clashes], own[1:][clashes], strict=True):
+        raise InputError(
+            f"the events in lines {events.lines[earlier]} and {events.lines[event]} overlap, "
+            f"so a row would be both {quoted(events.names[earlier])} and {quoted(events.names[event])}.\n"
+            "  End one where the other starts."
+        )
+    return longest
+
+
+def _run_keys(names: Iterable[str]) -> NDArray[np.object_]:
+    return np.array([encoder.category_key(encoder.spelling(name)) for name in names], dtype=object)
 
 
 def _span_columns(source: Source) -> Sequence[list[int]]:

@@ -1,7 +1,7 @@
 """Wide and long files alike, one or many, as rows with a column for each tag."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hider_c.errors import InputError, NoLabelsError, counted, listed, printable, quoted
-from hider_c.readers import long, time_column, times
+from hider_c.readers import dates, long, time_column, times
 from hider_c.readers.formats import open_source
 from hider_c.readers.options import ReadOptions
 from hider_c.readers.quality import Qualities
+from hider_c.readers.shelf import Shelf
 from hider_c.readers.source import Source
 from hider_c.readers.stack import RUN, Grid, Stack, file_of, line_of
 from hider_c.readers.time_column import Stamps, TimeReader
@@ -22,7 +23,8 @@ from hider_c.table.cells import Cells, Kind
 from hider_c.table.columns import ColumnEncoder
 from hider_c.table.names import Names
 from hider_c.table.schema import Dialect, NumericColumn, Schema
-from hider_c.table.timeline import NO_TIME
+from hider_c.table.series import count_where, joined, parts
+from hider_c.table.timeline import NO_TIME, Instants
 
 
 class _Plan(NamedTuple):
@@ -76,21 +78,28 @@ class Files:
 
     def grids(self, most_cells: float, *, keeps_rows: bool) -> Iterator[Grid]:
         """Give the rows, about ``most_cells`` at a time for as long as they come in the order of time."""
-        opened = partial(
-            open_source, options=self._options, wanted=self._wanted, keeps_rows=keeps_rows, forms=[]
-        )
-        for number, given in enumerate(self._sources):
-            with named_errors(given), opened(given) as source:
-                for _ in self._read(source, number, keeps_rows):
-                    if self._wide.n_cells > most_cells and not self._long.n_rows:
-                        if self._wide.is_in_order():
-                            yield self._grid()
-                        else:
-                            most_cells = np.inf
-                self._notices |= dict.fromkeys(source.notices[: None if len(self._notices) < 8 else 0])
-        self.qualities.check_understood()
+        for _ in self._stacked(keeps_rows):
+            if self._wide.n_cells > most_cells and not self._long.n_rows:
+                if self._wide.is_in_order():
+                    yield self._grid()
+                else:
+                    most_cells = np.inf
         if self._wide.n_rows or self._long.n_rows:
             yield self._grid()
+
+    def shelved_grid(
+        self, most_cells: float, progress: Callable[[int], None], *, keeps_rows: bool
+    ) -> Grid | None:
+        """Give all the rows. Those of wide files go to disk if they have more than ``most_cells``."""
+        shelf, n_rows = Shelf(), 0
+        for n_new in self._stacked(keeps_rows):
+            progress(n_rows := n_rows + n_new)
+            if self._wide.n_cells > most_cells:
+                shelf.add(self._wide)
+                self._wide = self._wide.emptied()
+        if shelf and self._wide.n_rows:
+            shelf.add(self._wide)
+        return self._grid(shelf or None) if n_rows else None
 
     def line_name(self, line: int) -> str:
         where = f" of {printable(self._sources[file_of(line)])}" if len(self._sources) > 1 else ""
@@ -121,8 +130,18 @@ class Files:
             line_name=self.line_name,
         )
 
-    def _read(self, source: Source, number: int, keeps_rows: bool) -> Iterator[None]:
-        """Stack one file's pieces, and pause after each."""
+    def _stacked(self, keeps_rows: bool) -> Iterator[int]:
+        """Stack the pieces of each file, and pause after each with its number of rows."""
+        opened = partial(
+            open_source, options=self._options, wanted=self._wanted, keeps_rows=keeps_rows, forms=[]
+        )
+        for number, given in enumerate(self._sources):
+            with named_errors(given), opened(given) as source:
+                yield from self._read(source, number, keeps_rows)
+                self._notices |= dict.fromkeys(source.notices[: None if len(self._notices) < 8 else 0])
+        self.qualities.check_understood()
+
+    def _read(self, source: Source, number: int, keeps_rows: bool) -> Iterator[int]:
         if number == 0:
             self.encoding, self._line_word = self._encoder(source), source.line_word
         self.encoding.points_in_doubt |= source.points_in_doubt
@@ -158,7 +177,7 @@ class Files:
                 ]
                 (self._long if plan.is_long else self._wide).add(lines, number, cells, stamps, time_cells)
                 n_rows += len(lines)
-                yield
+                yield len(lines)
         if not n_rows and len(self._sources) == 1:
             raise InputError("there are column names, but no rows. Export the data again.")
 
@@ -305,10 +324,17 @@ class Files:
             time, read, kinds, {quality: own for quality, own in readings.items() if own}, is_long=False
         )
 
-    def _grid(self) -> Grid:
+    def _grid(self, shelf: Shelf | None = None) -> Grid:
         """Hand over all that has been stacked."""
         notices: list[str] = []
-        grids = [self._timed(stack, notices) for stack in (self._long, self._wide) if stack.n_rows]
+        grids = [self._timed(*self._long.finished(), notices)] if self._long.n_rows else []
+        if shelf or self._wide.n_rows:
+            wide, stamps = shelf.finished(self._wide.units) if shelf else self._wide.finished()
+            grids.append(self._timed(wide, stamps, notices))
+            if wide.times is not None and not wide.has_offset:
+                wide.times, as_written = dates.through_clock_changes(wide.times), wide.times
+                repeat = "An hour repeats where the clocks go back. Its rows are kept in their order."
+                notices += [repeat] * (wide.times is not as_written)
         if self._long.n_rows:
             self.pivot, self.noun = long.Pivot(grids[0], self._options, self._remembered, notices), "tag"
             grids[0] = self.pivot.grid
@@ -317,32 +343,27 @@ class Files:
         self._notices |= dict.fromkeys(notices)
         return grids[0] if len(grids) == 1 else Stack.of_grids(grids)
 
-    def _timed(self, stack: Stack, notices: list[str]) -> Grid:
-        grid, stamps = stack.finished()
-        with self._passing_over_bad_times():
-            if stamps is not None and not self._has_bad_times:
-                grid.times, self.has_offset = self._instants(stamps, notices), stamps.has_offset
-                if stack is self._wide and not stamps.has_offset:
-                    unfolded = times.unfolded(grid.times)
-                    if unfolded is not grid.times:
-                        notices.append(
-                            "An hour repeats where the clocks go back. Its rows are kept in their order."
-                        )
-                    grid.times = unfolded
-        return grid
-
-    def _instants(self, stamps: Stamps, notices: list[str]) -> Any:
+    def _timed(self, grid: Grid, stamps: Stamps | None, notices: list[str]) -> Grid:
         def place(line: int) -> str:
             return f"{self.line_name(line)}, column {quoted(self.time_name)}"
 
-        instants, self.date_order = time_column.dated(
-            stamps, self.date_order, self._remembered.date_order, place, notices
-        )
-        known = instants != NO_TIME
-        if not known.all():
-            notices.append(f"{np.count_nonzero(~known):,} rows have no time.")
-        if stamps.is_time_of_day and known.any():
-            # A long step back is midnight.
+        with self._passing_over_bad_times():
+            if stamps is not None and not self._has_bad_times:
+                known = self._remembered.date_order
+                order, is_settled = dates.settled_order(stamps, self.date_order, known, place, notices)
+                pieces = dates.dated(stamps, order)
+                grid.times = instants = joined(
+                    map(self._over_midnight, pieces) if stamps.is_time_of_day else pieces
+                )
+                grid.has_offset = self.has_offset = stamps.has_offset
+                self.date_order = order if is_settled else None
+                if n_undated := count_where(lambda part: instants[part] == NO_TIME, parts(instants)):
+                    notices.append(f"{n_undated:,} rows have no time.")
+        return grid
+
+    def _over_midnight(self, instants: Instants) -> Instants:
+        """Count the days of times that have no date. A long step back is midnight."""
+        if (known := instants != NO_TIME).any():
             steps = np.diff(instants[known], prepend=self._last_time % times.DAY)
             instants[known] += times.DAY * (self._last_time // times.DAY + (steps < -times.DAY // 2).cumsum())
             self._last_time = instants[known][-1]

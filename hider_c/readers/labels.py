@@ -1,7 +1,7 @@
 """Where the rows' classes come from: a column, a limit, a list of events or the files' names."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,13 +14,15 @@ from hider_c.readers import roles
 from hider_c.readers.events import event_labels, read_events
 from hider_c.readers.grids import Files, matching, named_errors
 from hider_c.readers.options import ReadOptions
-from hider_c.readers.stack import Grid, file_of
-from hider_c.table.cells import Cells
+from hider_c.readers.stack import Grid, Groups, file_of
+from hider_c.table.cells import Cells, sampled
+from hider_c.table.dataset import Dataset, class_sizes
 from hider_c.table.names import Names
 from hider_c.table.ranges import without_markers
-from hider_c.table.schema import Label, Labelling, NumericColumn, Schema, category_text, normal_class
-from hider_c.table.table import Table
+from hider_c.table.schema import Label, Labelling, NumericColumn, Schema, category_text
+from hider_c.table.series import Series, mapped, parts
 from hider_c.table.target import NORMAL, find_class, labels_ahead, limit_of
+from hider_c.table.timeline import NO_TIME
 
 
 class Labeller:
@@ -42,11 +44,11 @@ class Labeller:
         return [] if self._target is None else [self._target, *([self._limit.column] if self._limit else [])]
 
     def labelled(
-        self, table: Table, grid: Grid, run: Cells | None, files: Files, notices: list[str]
-    ) -> Table:
+        self, data: Dataset, grid: Grid, groups: Groups | None, files: Files, notices: list[str]
+    ) -> Dataset:
         """Add the labels, with -1 where a row has none, and take their column out of the grid."""
         if not self.has_labels:
-            return table
+            return data
         options, encoding, names = self._options, files.encoding, Names(list(grid.columns), files.noun)
         labelling = Labelling(None, options.events is not None, options.label_from, options.ahead)
         if self._target is not None:
@@ -54,22 +56,19 @@ class Labeller:
             name = names.names[
                 names.find(limit.column if limit else self._target, "to take labels from", NoLabelsError)
             ]
-            cells = grid.cells(name)
+            pieces = grid.pieces(name)
             if limit:
-                encoding.settle_decimal([cells])
-                column = NumericColumn(name, grid.units.get(name, ""))
-                codes = limit.labels(without_markers(encoding.input(column, cells)[1]))
-                cells = Cells(cells.lines, None, codes, np.array(limit.classes, dtype=object)).take(
-                    np.arange(len(codes))
-                )
+                encoding.settle_decimal([sampled(pieces)])
+                readings = encoding.input(NumericColumn(name, grid.units.get(name, "")), pieces)[1]
+                pieces = _Coded(mapped(limit.labels, without_markers(readings)), limit.classes)
                 labelling = structs.replace(labelling, limit=self._target)
         elif options.label_from is not None:
-            name, cells = "class", self._of_paths(grid)
+            name, pieces = "class", self._of_paths(grid)
         else:
-            name, cells = self._of_events(grid, run, files, notices)
+            name, pieces = self._of_events(grid, groups, files, notices)
         known = tuple(map(category_text, self._model.classes)) if self._model else None
         as_spelt = bool(matching(Names([name]), options.keep))
-        labels, classes = encoding.labels(name, cells, known, as_spelt=as_spelt)
+        labels, classes = encoding.labels(name, pieces, known, as_spelt=as_spelt)
         if not classes:
             raise NoLabelsError(
                 f"column {quoted(name)}: no row has a label. Fill in the labels, or name another column."
@@ -78,54 +77,51 @@ class Labeller:
             if len(set(map(str.casefold, classes))) < len(classes):
                 notices.append(f"Some labels in {quoted(name)} differ only in case, and are kept apart.")
             is_coded = bool(matching(Names([name]), options.categorical))
-            roles.check_classes(name, classes, int(np.count_nonzero(labels >= 0)), is_categorical=is_coded)
+            roles.check_classes(
+                name, classes, int(class_sizes(labels, len(classes)).sum()), is_categorical=is_coded
+            )
         target = self._model.target if self._model else name
         return replace(
-            table,
+            data,
             labels=labels,
-            schema=structs.replace(table.schema, target=target, classes=classes, labelling=labelling),
+            schema=structs.replace(data.schema, target=target, classes=classes, labelling=labelling),
         )
 
-    def finished(self, table: Table, notices: list[str]) -> Table:
+    def finished(self, data: Dataset, notices: list[str]) -> Dataset:
         """Settle the normal class, warn ahead of faults, and set aside the rows without a label."""
-        if table.labels is None:
-            return table
-        schema, is_labelled = table.schema, table.labels >= 0
+        if data.labels is None:
+            return data
+        schema = data.schema
         normal: Label | None = self._model.normal if self._model else None
         if self._options.normal is not None:
             normal = find_class(
                 self._options.normal, (*(self._model.classes if self._model else ()), *schema.classes)
             )
         elif normal is None:
-            normal = normal_class(
-                schema.classes, np.bincount(table.labels[is_labelled], minlength=len(schema.classes))
-            )
-        table = replace(table, schema=structs.replace(schema, normal=normal))
+            normal = schema.classes[schema.normal_index(data.class_sizes())]
+        data = replace(data, schema=structs.replace(schema, normal=normal))
         ahead = self._options.ahead or (self._model.labelling.ahead if self._model else None)
         if ahead is not None and category_text(normal) in schema.classes:
-            table = replace(
-                table, labels=labels_ahead(table, schema.classes.index(category_text(normal)), ahead)
+            data = replace(
+                data, labels=labels_ahead(data, schema.classes.index(category_text(normal)), ahead)
             )
-        if is_labelled.all():
-            return table
-        rows = np.flatnonzero(is_labelled)
-        notices.append(
-            f"Left out the rows without a label: {table.n_rows - len(rows):,} of {table.n_rows:,}."
-        )
-        return replace(table.take(rows), recording=None if table.times is None else (table, rows))
+        labelled = data.labelled()
+        if n_left_out := data.n_rows - labelled.n_rows:
+            notices.append(f"Left out the rows without a label: {n_left_out:,} of {data.n_rows:,}.")
+        return labelled
 
-    def _of_paths(self, grid: Grid) -> Cells:
+    def _of_paths(self, grid: Grid) -> Sequence[Cells]:
         if not isinstance(self._sources[0], Path):
             raise InputError("label_from needs files, and a frame has no name.")
         if self._options.label_from == "folder":
             names = [path.absolute().parent.name for path in self._sources]
         else:
             names = [re.sub(r"\.\w{1,7}(\.(gz|bz2|xz|zip))?$", "", path.name) for path in self._sources]
-        return Cells.of_texts(grid.lines, np.array(names, dtype=object)[file_of(grid.lines)])
+        return _Coded(mapped(file_of, grid.lines), names)
 
     def _of_events(
-        self, grid: Grid, run: Cells | None, files: Files, notices: list[str]
-    ) -> tuple[str, Cells]:
+        self, grid: Grid, groups: Groups | None, files: Files, notices: list[str]
+    ) -> tuple[str, Sequence[Cells]]:
         if grid.times is None:
             raise InputError(
                 "--events needs the time of each row. Name its column with --time, or add --period."
@@ -133,9 +129,13 @@ class Labeller:
         given = self._options.events
         events = read_events(given, self._options, files.date_order, files.run_name)
         with named_errors(given):
-            cells = event_labels(events, grid.times, run, notices)
-            if self._model is None and cells.texts.tolist() == [NORMAL]:
-                first, last = np.sort(grid.times.view("datetime64[us]").astype("datetime64[s]"))[[0, -1]]
+            pieces = _Coded(*event_labels(events, grid.times, groups, notices))
+            if self._model is None and {text for cells in pieces for text in cells.texts} == {NORMAL}:
+                known = (own[own != NO_TIME] for own in map(grid.times.__getitem__, parts(grid.times)))
+                ends = np.array(
+                    [end for own in known if len(own) for end in (own.min(), own.max())], "M8[us]"
+                )
+                first, last = ends.min().astype("M8[s]"), ends.max().astype("M8[s]")
                 raise InputError(
                     f"every event lies outside the log, which runs from {first} to {last}.\n"
                     "  Check the dates, and the order of day and month: --date-order."
@@ -153,4 +153,19 @@ class Labeller:
         ):
             del grid.columns[own]
             files.left_out[own] = "named like the target"
-        return name, cells
+        return name, pieces
+
+
+class _Coded(Sequence[Cells]):
+    """The cells of a column that would hold these names, given each row's index into them, or -1."""
+
+    def __init__(self, codes: Series, names: Iterable[str]) -> None:
+        self._codes, self._parts = codes, parts(codes)
+        self._names, self._renumbered = np.unique(np.array(list(names), dtype=object), return_inverse=True)
+
+    def __len__(self) -> int:
+        return len(self._parts)
+
+    def __getitem__(self, index: Any) -> Any:
+        codes = np.append(self._renumbered, -1).astype(np.int32)[self._codes[self._parts[index]]]
+        return Cells(np.broadcast_to(0, len(codes)), None, codes, self._names).without_unused_texts()

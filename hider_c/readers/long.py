@@ -113,7 +113,8 @@ class Pivot:
         check_width(len(tags))
         if not tags:
             raise InputError("no row names a tag. If each tag has a column, add --layout wide.")
-        instants = grid.times if grid.has_offset else times.unfolded(grid.times, series.clip(0))
+        lines, instants = grid.lines[:], grid.times[:]
+        instants = instants if grid.has_offset else times.unfolded(instants, series.clip(0))
         rows = np.flatnonzero((series >= 0) & (instants != NO_TIME))
         if not len(rows):
             raise InputError("no reading has a time. Name the time column with --time.")
@@ -124,7 +125,7 @@ class Pivot:
         by_time, by_tag = self._sort(instants, series, rows)
         is_one_run = (options.run or remembered.run or "").lower() == "none"
         if is_parted := not is_one_run and self._has_clashes(series, by_tag, values):
-            self._runs = pd.factorize(file_of(grid.lines) * (self._runs.max() + 2) + self._runs)[0]
+            self._runs = pd.factorize(file_of(lines) * (self._runs.max() + 2) + self._runs)[0]
             by_time, by_tag = self._sort(instants, series, rows)
             if self._has_clashes(series, by_tag, values):
                 raise InputError(
@@ -153,8 +154,8 @@ class Pivot:
             )
         # Tags that lie in several files make one recording, whose rows belong to no one of them.
         self.grid = Grid(
-            grid.lines[firsts],
-            dict(columns),
+            lines[firsts],
+            {name: partial(lambda cells: [cells()], cells) for name, cells in columns.items()},
             instants[firsts],
             grid.units,
             lambda: grid.time_texts()[firsts],

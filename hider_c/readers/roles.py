@@ -9,9 +9,11 @@ from hider_c import limits
 from hider_c.errors import InputError, quoted
 from hider_c.table import words
 from hider_c.table.cells import Cells
+from hider_c.table.dataset import Dataset
 from hider_c.table.schema import CategoricalColumn, NumericColumn
-from hider_c.table.table import Table
-from hider_c.table.timeline import timeline_of
+from hider_c.table.series import PROBED_ROWS, Array, Series, changes, count_where, entry, n_true, parts
+from hider_c.table.stretches import NO_ROWS, marked, numbered
+from hider_c.table.table import Indexes
 
 _ID_NAME = re.compile(
     r"(?i:(.*[^a-z])?(id|uid|uuid|guid|udi|serial)|#|n[or]\.?|index|idx|key|unnamed.*|__index_level_.*"
@@ -51,58 +53,92 @@ def is_id(name: str, cells: Cells, holds_numbers: bool) -> bool:
     return bool(is_enough and (steps > 0).all() and (steps == 1).mean() >= 0.8)
 
 
-def run_names(table: Table) -> list[str]:
+def run_names(data: Dataset) -> list[str]:
     """Name the categories that only say which run a row is of. No later run could have one of them."""
-    names = {
-        column.name: len(column.categories)
-        for column in table.schema.columns
-        if isinstance(column, CategoricalColumn)
-    }
-    if table.runs is None or not names:
-        return []
-    _, firsts, runs = np.unique(table.runs, return_index=True, return_inverse=True)
+
+    def follows_runs(values: Series) -> bool:
+        return not any(
+            (changes(values, part) & ~marked(data.run_starts, part)).any() for part in parts(values)
+        )
+
     return [
-        name
-        for name, n_categories in names.items()
-        if n_categories == len(firsts) > 2 and np.array_equal(table[name], table[name][firsts][runs])
+        column.name
+        for column, values in zip(data.schema.columns, data.values, strict=True)
+        if isinstance(column, CategoricalColumn)
+        and len(column.categories) == len(data.run_starts) > 2
+        and follows_runs(values)
     ]
 
 
-def totals(table: Table) -> list[str]:
+def totals(data: Dataset) -> list[str]:
     """Name the inputs that only count or accumulate. A rule on one would learn when a fault came, not why."""
-    timeline, found = timeline_of(table), []
-    within = ~timeline.starts[1:]
-    for column, values in zip(table.schema.columns, table.values, strict=True):
-        first = values[timeline.order[:200]]
-        if (
-            not isinstance(column, NumericColumn)
-            or np.count_nonzero((first[1:] < first[:-1]) & within[:199]) > 1
-        ):
+    found = []
+    for column, values in zip(data.schema.columns, data.values, strict=True):
+        if not isinstance(column, NumericColumn) or (rise := _rise(values, data.run_starts)) is None:
             continue
-        readings = values[timeline.order]
-        is_known = np.isfinite(readings)
-        steps = np.diff(readings[is_known].astype(np.float64))[
-            np.diff(timeline.starts.cumsum()[is_known]) == 0
-        ]
-        # A counter may wrap round now and then, and falls nearly all the way when it does.
-        n_rises, falls = np.count_nonzero(steps > 0), steps[steps < 0]
-        if n_rises < _ENOUGH_ROWS or (
-            len(falls)
-            and (-falls.max() < 0.9 * readings[is_known].max() or len(falls) > 1 + n_rises / 20_000)
-        ):
-            continue
-        is_even = (
-            np.mean(abs(steps - np.median(steps)) <= 0.3 * np.median(steps)) > 0.9 and np.median(steps) > 0
-        )
-        if table.times is not None:
-            is_total = len(steps) >= 5 * _ENOUGH_ROWS or (is_even and readings[0] in (0, 1))
+        (steps, has_wrapped), first = rise, entry(values, 0)
+        usual = np.median(steps)
+        is_even = np.mean(abs(steps - usual) <= 0.3 * usual) > 0.9 and usual > 0
+        if data.times is not None:
+            is_total = len(steps) >= 5 * _ENOUGH_ROWS or (is_even and first in (0, 1))
         else:
             # Without times, the table may merely be sorted by this column.
-            is_total = bool(_TOTAL_NAME.search(column.name)) or (
-                is_even and (len(falls) > 0 or readings[0] > 1e6)
-            )
+            is_total = bool(_TOTAL_NAME.search(column.name)) or (is_even and (has_wrapped or first > 1e6))
         found += [column.name] * bool(is_total)
     return found
+
+
+def _rise(values: Series, run_starts: Indexes) -> tuple[Array, bool] | None:
+    """If a column only rises, give its first steps and whether it has wrapped round."""
+    first = values[:200]
+    if n_true((first[1:] < first[:-1]) & ~marked(run_starts, slice(1, len(first)))) > 1:
+        return None
+    readings, runs, first_steps = np.empty(0), NO_ROWS, np.empty(0)
+    n_rises, n_falls, least_fall, highest = 0, 0, np.inf, -np.inf
+    for part in parts(values):
+        is_known = np.isfinite(own := values[part])
+        readings, runs = (
+            np.r_[readings[-1:], own[is_known]],
+            np.r_[runs[-1:], numbered(run_starts, part)[is_known]],
+        )
+        steps = np.diff(readings)[np.diff(runs) == 0]
+        if len(first_steps) < PROBED_ROWS:
+            first_steps = np.r_[first_steps, steps][:PROBED_ROWS]
+        n_rises, n_falls = n_rises + n_true(steps > 0), n_falls + n_true(steps < 0)
+        least_fall = min(least_fall, -steps.max(where=steps < 0, initial=-np.inf))
+        # A counter may wrap round now and then, and falls nearly all the way when it does.
+        if least_fall < 0.9 * (highest := readings.max(initial=highest)):
+            return None
+    return (first_steps, n_falls > 0) if n_rises >= _ENOUGH_ROWS and n_falls <= 1 + n_rises / 20_000 else None
+
+
+def check_one_unit(data: Dataset) -> None:
+    """Refuse rows of several units, or of many short runs, that share their times and are not told apart."""
+    if count_where(lambda part: data.elapsed_ms(part) == 0, data.parts_for()) < max(0.3 * data.n_rows, 10):
+        return
+    first = slice(0, min(data.n_rows, 20_000))
+    moments = (data.elapsed_ms(first) != 0).cumsum()
+    n_units = round(first.stop / moments[-1])
+    nearness, unit = [], None
+    for column, values in zip(data.schema.columns, data.values, strict=True):
+        codes, readings = np.unique(values[first], return_inverse=True)[1], values[first].astype(np.float64)
+        is_name = not (readings % 1 > 0).any() and codes.max() < 2 * n_units
+        if (
+            is_name
+            and moments[-1] > n_units
+            and len(np.unique(moments * (codes.max() + 1) + codes)) == first.stop
+        ):
+            unit = unit or column.name
+        if n_units > 1 and (beside := np.nansum(abs(np.diff(readings)))) > 0:
+            nearness.append(np.nansum(abs(readings[n_units:] - readings[:-n_units])) / beside)
+    # Coarse stamps repeat too, but there a row is most like the one beside it.
+    if unit is not None or (moments[-1] > 10 and min(nearness, default=1) < 0.5):
+        hint = "COL" if unit is None else quoted(unit)
+        raise InputError(
+            f"column {quoted(data.schema.time)}: about {n_units} rows share each time, "
+            "as several units or runs would.\n"
+            f"  Name the column that tells them apart: --run {hint}. If they are one recording: --run none"
+        )
 
 
 def check_classes(name: str, classes: Sequence[str], n_rows: int, *, is_categorical: bool) -> None:

@@ -1,159 +1,233 @@
-"""Tell a log's runs apart, and count once a row that two exports share."""
+"""Put a log's rows in order, tell its runs apart, and count once a row that two exports share."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hider_c.errors import InputError, quoted
-from hider_c.table.table import Table
-from hider_c.table.timeline import NO_TIME, Instants, clock_for, filled, instants_of, timeline_of
+from hider_c.table.dataset import Dataset
+from hider_c.table.schema import Schema
+from hider_c.table.series import (
+    Array,
+    Series,
+    changes,
+    count_where,
+    joined,
+    n_true,
+    parts_from,
+    rows_where,
+    with_previous,
+)
+from hider_c.table.sorting import Sorting, is_sorted
+from hider_c.table.stretches import Tally, all_reduced, marked, numbered
+from hider_c.table.table import Indexes
+from hider_c.table.timeline import clock_for
 
 # Fewer rows than this at the times of other rows are late or sent twice, and are no run of their own.
 _FEWEST_CLASHES = 3
+_PERIODS_BETWEEN_RUNS = 20
 
 
-def find_runs(table: Table, files: NDArray[Any], groups: NDArray[Any] | None, *, merges: bool) -> Table:
-    """Number the runs. ``groups`` has each row's value of ``--run``. With ``merges``, repeated rows go.
+class Origins(NamedTuple):
+    """For each row: its file, its value of ``--run``, whether it has a time of its own, and its stretch.
 
-    A stretch is the rows of one file and group up to a step back in time. Stretches whose times clash, with
-    different readings, are different runs. All others are one recording, in whatever order they come.
+    A stretch is the rows of one file and group up to a step back in time.
     """
-    if table.times is None:
-        keys = files if groups is None else files * (groups.max() + 1) + groups
-        return replace(
-            table, runs=np.unique(keys, return_inverse=True)[1].astype(np.int32) if keys.any() else None
-        )
-    rows = np.arange(table.n_rows) if groups is None else np.argsort(groups, kind="stable")
-    times, files = filled(instants_of(table.times))[rows], files[rows]
-    group = np.zeros(len(rows), dtype=np.int32) if groups is None else groups[rows]
-    is_inside, steps = (np.diff(files) == 0) & (np.diff(group) == 0), np.diff(times)
-    n_back, n_forward = (np.count_nonzero(is_inside & test) for test in (steps < 0, steps > 0))
-    steps = -steps if n_back > n_forward else steps
-    if 4 * min(n_back, n_forward) > max(n_back, n_forward):
-        # The rows are shuffled, so a step back says nothing.
-        steps = np.abs(np.diff(np.sort(times)))
-    forward = steps[is_inside & (steps > 0)]
-    clock = clock_for(forward // 1000)
-    usual, gap = (
-        np.quantile(forward, 0.25) if len(forward) else 1,
-        1000 * clock.max_gap_ms if clock else np.inf,
-    )
-    is_first = np.r_[True, ~is_inside | (steps < 0)]
-    if groups is None and not is_first[1:].any():
-        return table
 
-    stretch, by_time = is_first.cumsum() - 1, np.lexsort((times, group))
-    apart = np.diff(times[by_time])
-    is_near = (apart < 0.6 * usual) & (np.diff(group[by_time]) == 0) & (np.diff(stretch[by_time]) != 0)
-    is_dated = instants_of(table.times)[rows[by_time]] != NO_TIME
-    at = np.flatnonzero(is_near & is_dated[1:] & is_dated[:-1])
-    early, late = by_time[at], by_time[at + 1]
-    is_copy = (apart[at] == 0) & _agree(table, rows[early], rows[late])
-    # Two units may read alike now and then, but two exports of one unit do so nearly always.
-    pair = np.unique(stretch[early] * len(rows) + stretch[late], return_inverse=True)[1]
-    n_rows = np.bincount(pair)
-    is_overlap = (2 * np.bincount(pair, is_copy) > n_rows)[pair]
-    is_clash = ~is_overlap & (
-        np.bincount(stretch[late[~is_overlap]], minlength=len(rows))[stretch[late]] >= _FEWEST_CLASHES
+    files: Series
+    groups: Series | None = None
+    is_dated: Series | None = None
+    stretches: Series | None = None
+
+    def starts(self, part: slice) -> NDArray[np.bool_]:
+        """Say whether each row is of another file or group than the one before."""
+        return changes(self.files, part) | self.group_starts(part)
+
+    def group_starts(self, part: slice) -> NDArray[np.bool_]:
+        return changes(np.broadcast_to(0, part.stop) if self.groups is None else self.groups, part)
+
+
+def runs_without_times(data: Dataset, origins: Origins) -> Dataset:
+    """Make a run of each file and group."""
+    data, origins = _sorted(data, origins, origins.files, origins.groups)
+    return replace(data, run_starts=rows_where(origins.starts, data.parts)[:])
+
+
+def counted_times(lines: Series, origins: Origins, period_ms: int, first: int) -> Series:
+    """Give the rows of each run a time every period, with a hole before the next run."""
+    data = runs_without_times(Dataset(Schema((), "", ()), (lines,), len(lines)), origins)
+    times = joined(
+        first
+        + (np.arange(part.start, part.stop) + _PERIODS_BETWEEN_RUNS * numbered(data.run_starts, part))
+        * (1000 * period_ms)
+        for part in data.parts
+    )
+    return times if data.rows is None else Sorting([data.rows], data.parts).sorted(times)
+
+
+def runs_in_time(data: Dataset, origins: Origins, *, merges: bool) -> Dataset:
+    """Stretches whose times clash, with different readings, are different runs.
+
+    All others are one recording, in whatever order they come. With ``merges``, repeated rows go.
+    """
+    takes_turns = 5 * count_where(origins.group_starts, data.parts) < data.n_rows
+    data, origins = _sorted(data, origins, origins.groups)
+    direction = _direction(data, origins)
+    starts = rows_where(lambda part: origins.starts(part) | (direction * _steps(data, part) < 0), data.parts)[
+        :
+    ]
+    if origins.groups is None and len(starts) == 1:
+        return _sorted(data, origins, data.times)[0]
+    spans, groups = _spans(data, starts), None if origins.groups is None else origins.groups[starts]
+    forward = _forward_steps(data, direction, origins.starts)
+    origins = origins._replace(
+        stretches=joined(numbered(starts, part).astype(np.int32) for part in data.parts)
+    )
+    data, origins = _sorted(data, origins, origins.groups, data.times)
+    if not direction:
+        forward = _forward_steps(data, 1, origins.group_starts)
+    clock = clock_for(Tally(forward.values // 1000, forward.counts))
+    usual, gap = forward.quantile(0.25) if forward.total else 1, 1000 * clock.max_gap_ms if clock else np.inf
+
+    meetings = _Meetings(data, origins, usual)
+    recordings = _recordings(spans, groups, meetings.clashing(), gap)
+    if merges and len(meetings.overlapping):
+        data, origins = _merged(data, origins, joined(map(meetings.repeats, data.parts)))
+    assert origins.stretches is not None
+    recording = joined(recordings[origins.stretches[part]] for part in data.parts)
+    data, origins = _sorted(data, Origins(origins.files, recording), recording)
+
+    def is_break(part: slice) -> NDArray[np.bool_]:
+        apart = _steps(data, part)
+        found = origins.group_starts(part) | (changes(origins.files, part) & (apart > gap))
+        if groups is not None and takes_turns and data.rows is not None:
+            # Another group's rows came between, and this one's clock did not run on beside them.
+            found |= (abs(np.diff(with_previous(data.rows, part))) > 1) & (apart > 1.5 * usual)
+        return found
+
+    return replace(data, run_starts=rows_where(is_break, data.parts)[:])
+
+
+def _sorted(data: Dataset, origins: Origins, *given: Series | None) -> tuple[Dataset, Origins]:
+    keys = [key for key in given if key is not None]
+    if is_sorted(keys, data.parts):
+        return data, origins
+    sort = Sorting(keys, data.parts).sorted
+    return data.moved(sort), _moved(origins, sort)
+
+
+def _moved(origins: Origins, move: Callable[[Series], Series]) -> Origins:
+    return Origins._make(None if column is None else move(column) for column in origins)
+
+
+def _steps(data: Dataset, part: slice) -> Array:
+    assert data.times is not None
+    return np.diff(with_previous(data.times, part))
+
+
+def _direction(data: Dataset, origins: Origins) -> int:
+    """Give 1 if time runs down the files, -1 if it runs up, and 0 if the rows are shuffled."""
+    n_back = n_forward = 0
+    for part in data.parts:
+        steps = _steps(data, part)[~origins.starts(part)]
+        n_back, n_forward = n_back + n_true(steps < 0), n_forward + n_true(steps > 0)
+    return 0 if 4 * min(n_back, n_forward) > max(n_back, n_forward) else -1 if n_back > n_forward else 1
+
+
+def _forward_steps(data: Dataset, direction: int, starts: Callable[[slice], Array]) -> Tally:
+    inside = (direction * _steps(data, part)[~starts(part)] for part in data.parts)
+    return Tally.of(steps[steps > 0] for steps in inside)
+
+
+def _spans(data: Dataset, starts: Indexes) -> list[Array]:
+    """Give the first and the last time of each stretch."""
+    assert data.times is not None
+    times = data.times
+    return all_reduced(
+        (marked(starts, part), [(np.minimum, times[part]), (np.maximum, times[part])]) for part in data.parts
     )
 
-    starts = np.flatnonzero(is_first)
-    first, last = np.minimum.reduceat(times, starts), np.maximum.reduceat(times, starts)
-    clashes = np.isin(np.arange(len(starts)), stretch[np.r_[early[is_clash], late[is_clash]]])
+
+def _recordings(spans: list[Array], groups: Array | None, clashing: Indexes, gap: float) -> Array:
+    """Number each stretch's recording."""
+    first, last = spans
     overlaps = np.r_[False, (first[1:] <= last[:-1]) & (last[1:] >= first[:-1])]
     # A file carries on the one before, unless that has just started a clock of its own beside another's.
     carries_on = (first[1:] > last[:-1]) & (first[1:] - last[:-1] <= gap) & ~overlaps[:-1]
-    is_new = np.r_[True, (np.diff(group[starts]) != 0) | (clashes[1:] & ~carries_on)]
-    recording = (is_new.cumsum() - 1)[stretch]
-
-    order = np.lexsort((times, recording))
-    apart = np.diff(times[order])
-    is_break = (np.diff(recording[order]) != 0) | ((np.diff(files[order]) != 0) & (apart > gap))
-    if groups is not None:
-        # Another group's rows came between, and this one's clock did not run on beside them.
-        is_break |= (abs(np.diff(rows[order])) > 1) & (apart > 1.5 * usual) & _takes_turns(groups)
-    runs = np.empty(len(rows), dtype=np.int32)
-    runs[rows[order]] = np.r_[0, is_break.cumsum()]
-    table = replace(table, runs=runs if runs.any() else None)
-    is_repeat = is_overlap & (times[late] == times[early])
-    return (
-        _merged(table, rows[early[is_repeat]], rows[late[is_repeat]]) if merges and is_repeat.any() else table
+    is_new = np.isin(np.arange(1, len(first)), clashing) & ~carries_on
+    return np.cumsum(
+        np.r_[False, is_new if groups is None else is_new | (np.diff(groups) != 0)], dtype=np.int32
     )
 
 
-def check_one_unit(table: Table) -> None:
-    """Refuse rows of several units, or of many short runs, that share their times and are not told apart."""
-    timeline = timeline_of(table)
-    is_repeat = timeline.elapsed_ms == 0
-    if (
-        table.times is None
-        or np.isnat(table.times).mean() > 0.2
-        or is_repeat.mean() < 0.3
-        or is_repeat.sum() < 10
-    ):
-        return
-    rows, moments = timeline.order[:20_000], (~is_repeat[:20_000]).cumsum()
-    n_units = round(len(rows) / moments[-1])
-    nearness, unit = [], None
-    for column, values in zip(table.schema.columns, table.values, strict=True):
-        codes, readings = np.unique(values[rows], return_inverse=True)[1], values[rows].astype(np.float64)
-        is_name = not (readings % 1 > 0).any() and codes.max() < 2 * n_units
-        if (
-            is_name
-            and moments[-1] > n_units
-            and len(np.unique(moments * (codes.max() + 1) + codes)) == len(rows)
-        ):
-            unit = unit or column.name
-        if n_units > 1 and (beside := np.nansum(abs(np.diff(readings)))) > 0:
-            nearness.append(np.nansum(abs(readings[n_units:] - readings[:-n_units])) / beside)
-    # Coarse stamps repeat too, but there a row is most like the one beside it.
-    if unit is not None or (moments[-1] > 10 and min(nearness, default=1) < 0.5):
-        hint = "COL" if unit is None else quoted(unit)
-        raise InputError(
-            f"column {quoted(table.schema.time)}: about {n_units} rows share each time, "
-            "as several units or runs would.\n"
-            f"  Name the column that tells them apart: --run {hint}. If they are one recording: --run none"
-        )
+class _Meetings:
+    """Rows of two stretches that lie at about one time. A pair of stretches is packed in one number."""
+
+    def __init__(self, data: Dataset, origins: Origins, usual_step: float) -> None:
+        self._data, self._origins, self._usual_step = data, origins, usual_step
+        self._all, copies = Tally(), Tally()
+        for part in data.parts:
+            rows, pairs, is_at_once = self._within(part)
+            self._all = self._all.plus(pairs)
+            copies = copies.plus(pairs[is_at_once][_agree(data, part, rows[is_at_once])])
+        # Two units may read alike now and then, but two exports of one unit do so nearly always.
+        self.overlapping = copies.values[
+            2 * copies.counts > self._all.counts[self._all.values.searchsorted(copies.values)]
+        ]
+
+    def clashing(self) -> Indexes:
+        differs = ~np.isin(self._all.values, self.overlapping)
+        early, late = np.divmod(self._all.values[differs], 2**32)
+        is_clash = np.bincount(late, self._all.counts[differs])[late] >= _FEWEST_CLASHES
+        return np.concatenate([early[is_clash], late[is_clash]])
+
+    def repeats(self, part: slice) -> NDArray[np.bool_]:
+        rows, pairs, is_at_once = self._within(part)
+        return marked(part.start + rows[is_at_once & np.isin(pairs, self.overlapping)], part)
+
+    def _within(self, part: slice) -> tuple[Indexes, Array, Array]:
+        """Give the rows that meet the one before, their pairs, and whether the two times are equal."""
+        assert self._origins.stretches is not None
+        assert self._origins.is_dated is not None
+        apart, stretches = _steps(self._data, part), with_previous(self._origins.stretches, part)
+        is_dated = with_previous(self._origins.is_dated, part)
+        is_near = (apart < 0.6 * self._usual_step) & (stretches[1:] != stretches[:-1])
+        rows = np.flatnonzero(is_near & ~self._origins.group_starts(part) & is_dated[1:] & is_dated[:-1])
+        return rows, stretches[rows] * np.int64(2**32) + stretches[rows + 1], apart[rows] == 0
 
 
-def counted_times(table: Table, period_ms: int, previous: np.datetime64 | None) -> Instants:
-    """Give the rows of each run a time every period, with a hole before the next run."""
-    runs = np.zeros(table.n_rows, dtype=np.int64) if table.runs is None else table.runs.astype(np.int64)
-    order, instants = np.argsort(runs, kind="stable"), np.empty(table.n_rows, dtype=np.int64)
-    instants[order] = (np.arange(table.n_rows) + 20 * runs[order]) * period_ms * 1000
-    return instants if previous is None else instants + instants_of(previous) + period_ms * 1000
-
-
-def _takes_turns(groups: NDArray[Any]) -> bool:
-    return bool(5 * np.count_nonzero(np.diff(groups)) < len(groups))
-
-
-def _agree(table: Table, one: NDArray[np.intp], other: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Whether each pair of rows reads the same wherever both have a reading."""
-    agree = np.ones(len(one), dtype=bool)
-    for values in table.values:
-        agree &= ~((values[one] < values[other]) | (values[one] > values[other]))
-    if table.labels is not None:
-        agree &= (table.labels[one] == table.labels[other]) | (
-            np.minimum(table.labels[one], table.labels[other]) < 0
-        )
+def _agree(data: Dataset, part: slice, rows: Indexes) -> NDArray[np.bool_]:
+    """Whether each of these rows reads as the one before it does, wherever both have a reading."""
+    agree = np.ones(len(rows), dtype=bool)
+    if not len(rows):
+        return agree
+    for column in data.values:
+        values = with_previous(column, part)
+        agree &= ~((values[rows] < values[rows + 1]) | (values[rows] > values[rows + 1]))
+    if data.labels is not None:
+        labels = with_previous(data.labels, part)
+        agree &= (labels[rows] == labels[rows + 1]) | (np.minimum(labels[rows], labels[rows + 1]) < 0)
     return agree
 
 
-def _merged(table: Table, kept: NDArray[np.intp], repeats: NDArray[np.intp]) -> Table:
+def _merged(data: Dataset, origins: Origins, is_repeat: Series) -> tuple[Dataset, Origins]:
     """Drop the repeats, once the rows that they repeat have taken from them whatever they lack."""
-    first = np.arange(table.n_rows)
-    first[repeats] = kept
-    while (first[first] != first).any():
-        first = first[first]
-    for values in table.values:
-        lacks = np.isnan(values[first[repeats]]) & ~np.isnan(values[repeats])
-        values[first[repeats][lacks]] = values[repeats[lacks]]
-    if table.labels is not None:
-        lacks = (table.labels[first[repeats]] < 0) & (table.labels[repeats] >= 0)
-        table.labels[first[repeats][lacks]] = table.labels[repeats[lacks]]
-    notice = f"{len(repeats):,} rows are in more than one file, or twice in one. Each is counted once."
-    merged = table.take(np.flatnonzero(first == np.arange(table.n_rows)))
-    return replace(merged, notices=(*table.notices, notice))
+    parts = parts_from(data.parts, lambda part: ~is_repeat[part])
+
+    def merged(column: Series, part: slice) -> Array:
+        values, repeats = column[part], np.flatnonzero(is_repeat[part])
+        kept, owners = np.delete(values, repeats), repeats - np.arange(1, len(repeats) + 1)
+        is_missing = (lambda labels: labels < 0) if column is data.labels else np.isnan
+        lacks = is_missing(kept[owners]) & ~is_missing(values[repeats])
+        kept[owners[lacks]] = values[repeats[lacks]]
+        return kept
+
+    def move(column: Series) -> Series:
+        return joined(merged(column, part) for part in parts)
+
+    once = data.moved(move)
+    n_repeats = data.n_rows - once.n_rows
+    notice = f"{n_repeats:,} rows are in more than one file, or twice in one. Each is counted once."
+    return replace(once, notices=(*data.notices, notice)), _moved(origins, move)

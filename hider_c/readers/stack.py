@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from hider_c.readers import time_column
 from hider_c.readers.source import check_size
 from hider_c.readers.time_column import Stamps
-from hider_c.table import words
-from hider_c.table.cells import Cells, Collector
-from hider_c.table.timeline import NO_TIME, Instants
+from hider_c.table import series, words
+from hider_c.table.cells import Cells, Collector, whole
+from hider_c.table.series import Series
+from hider_c.table.timeline import NO_TIME
 
 # No file can have a column of this name.
 RUN = "\0run"
@@ -31,6 +32,22 @@ def line_of(line: int) -> int:
     return line % (1 << _LINE_BITS)
 
 
+class Groups(NamedTuple):
+    """Each row's value of ``--run``, as an index into the names. An empty cell's is just past them."""
+
+    codes: Series
+    names: list[str]
+
+    @classmethod
+    def of(cls, pieces: Sequence[Cells]) -> "Groups":
+        names = dict.fromkeys(text for cells in pieces for text in cells.texts)
+        codes = {name: code for code, name in enumerate(names)}
+        spread = (
+            cells.spread(np.fromiter(map(codes.get, cells.texts), np.int32), len(codes)) for cells in pieces
+        )
+        return cls(series.joined(spread), list(names))
+
+
 @dataclass
 class Grid:
     """Rows with a column for each tag, whose cells have no type yet.
@@ -38,23 +55,26 @@ class Grid:
     Attributes
     ----------
     columns
-        Each is worked out when it is asked for, and can be asked for once.
+        Each is worked out when it is asked for, in one piece or more, and can be asked for once.
     has_offset
         Whether the times are free of any change of the clocks.
     is_joined
         Whether all the files are known to be one recording.
     """
 
-    lines: NDArray[np.int64]
-    columns: dict[str, Callable[[], Cells]]
-    times: Instants | None
+    lines: Series
+    columns: dict[str, Callable[[], Sequence[Cells]]]
+    times: Series | None
     units: dict[str, str]
     time_texts: Callable[[], NDArray[np.object_]]
     has_offset: bool = False
     is_joined: bool = False
 
-    def cells(self, name: str) -> Cells:
+    def pieces(self, name: str) -> Sequence[Cells]:
         return self.columns.pop(name)()
+
+    def cells(self, name: str) -> Cells:
+        return whole(self.pieces(name))
 
 
 @dataclass
@@ -95,8 +115,8 @@ class Stack:
                 self._columns[name] = Collector(np.float64 if is_large else np.float32)
             self._columns[name].add(cells, self.n_rows)
         if stamps is not None:
-            self._dates.add(stamps.dates, self.n_rows)
-            self._stamps.append(stamps._replace(dates=Cells(lines[:0])))
+            self._dates.add(stamps.dates[0], self.n_rows)
+            self._stamps.append(stamps._replace(dates=()))
         self._time_cells += [time_cells] * bool(time_cells)
         self.n_rows += len(lines)
         check_size(self.n_rows, len(self._columns))
@@ -105,9 +125,8 @@ class Stack:
         """Whether the rows so far seem to come in the order of time, one run after another."""
         if RUN in self._columns and 5 * self._columns[RUN].n_changes() > self.n_rows:
             return False
-        steps = np.concatenate(
-            [np.diff(part.clocks[part.clocks != NO_TIME]) for part in self._stamps] or [[]]
-        )
+        clocks = (part.clocks[:] for part in self._stamps)
+        steps = np.concatenate([np.diff(own[own != NO_TIME]) for own in clocks] or [[]])
         return bool(4 * np.count_nonzero(steps < 0) <= np.count_nonzero(steps > 0))
 
     def emptied(self) -> "Stack":
@@ -119,7 +138,7 @@ class Stack:
         for grid in grids:
             assert grid.times is not None
             piece = {stack.name_for(name, ()): grid.cells(name) for name in list(grid.columns)}
-            stack.add(grid.lines, 0, piece, Stamps(Cells(grid.lines), grid.times), [])
+            stack.add(lines := grid.lines[:], 0, piece, Stamps([Cells(lines)], grid.times), [])
             stack.units |= grid.units
         joined, stamps = stack.finished()
         joined.times = None if stamps is None else stamps.clocks
@@ -131,17 +150,16 @@ class Stack:
         lines, columns, stamps = np.concatenate(self._lines), self._columns, None
         if self._stamps:
             stamps = Stamps(
-                self._dates.joined(lines),
-                np.concatenate([part.clocks for part in self._stamps]),
+                [self._dates.joined(lines)],
+                np.concatenate([part.clocks[:] for part in self._stamps]),
                 all(part.has_offset for part in self._stamps),
                 all(part.is_time_of_day for part in self._stamps),
             )
         time_cells, self._lines, self._stamps = self._time_cells, [], []
         return Grid(
             lines,
-            {name: partial(lambda name: columns.pop(name).joined(lines), name) for name in columns},
+            {name: partial(lambda name: [columns.pop(name).joined(lines)], name) for name in columns},
             None,
             self.units,
             lambda: np.concatenate(list(map(time_column.texts, time_cells))),
-            has_offset=stamps is not None and stamps.has_offset,
         ), stamps

@@ -1,7 +1,7 @@
 """Find the columns that say when a row was recorded, and read them."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,8 @@ from hider_c.table.cells import Cells, Kind
 from hider_c.table.columns import ColumnEncoder
 from hider_c.table.durations import unit_length
 from hider_c.table.names import Names
-from hider_c.table.schema import DateOrder, Dialect, number_text
+from hider_c.table.schema import Dialect, number_text
+from hider_c.table.series import Series
 from hider_c.table.timeline import NO_TIME, Instants
 
 _NAME = re.compile(
@@ -28,14 +29,14 @@ _SHORT_NAME = re.compile(r"(?:t|[tT][sS])(?: ?[(\[/_]?(?P<unit>m?s|min|h)[)\]]?)
 _MILLISECONDS_NAME = re.compile(r"ms|msec|milli(tm|s|secs?|seconds?)")
 _LIKE_A_TIME = re.compile(r"\d:\d\d|\d\d?\W+\w+\W+(19|20)\d\d|(19|20)\d\d\W+\w+\W+\d")
 _DAYS_FROM_1900 = 25_569
-_ADVICE = '  Mend it, or give its form as in --time-format "%d/%m/%Y %H:%M". A log also takes --time none.'
+ADVICE = '  Mend it, or give its form as in --time-format "%d/%m/%Y %H:%M". A log also takes --time none.'
 
 
 class Stamps(NamedTuple):
-    """Times whose dates are still text. ``clocks`` has the rest, or all of a time with no written date."""
+    """Times whose dates are still text, in pieces. ``clocks`` has the rest, or all if no date is written."""
 
-    dates: Cells
-    clocks: Instants
+    dates: Sequence[Cells]
+    clocks: Series
     has_offset: bool = False
     is_time_of_day: bool = False
 
@@ -97,37 +98,38 @@ class TimeReader:
         first, *others = self._columns
         extra = list(filter(self.is_fraction, others))
         if self._format and piece[first].texts.dtype.kind != "M":
-            joined = texts([piece[index] for index in self._columns if index not in extra])
-            cells, others = Cells.of_texts(piece[first].lines, joined), extra
+            spelt = texts([piece[index] for index in self._columns if index not in extra])
+            cells, others = Cells.of_texts(piece[first].lines, spelt), extra
             instants = times.with_format(cells.texts.tolist(), self._format)
-            stamps = Stamps(Cells(cells.lines), self._spread(first, cells, instants), "%z" in self._format)
+            stamps = Stamps([Cells(cells.lines)], self._spread(first, cells, instants), "%z" in self._format)
         else:
             stamps = self._stamps(first, piece[first])
         for index in others:
+            clocks = stamps.clocks[:]
             if index in extra:
                 fraction = np.nan_to_num(self._numbers(index, piece[index])).clip(0, 999).astype(np.int64)
-                whole, rest = stamps.clocks - stamps.clocks % SECOND, 1000 * fraction
+                start, rest = clocks - clocks % SECOND, 1000 * fraction
             else:
                 clock = self._stamps(index, piece[index])
                 stamps = stamps._replace(has_offset=clock.has_offset)
-                whole, rest = stamps.clocks - stamps.clocks % DAY, clock.clocks
+                start, rest = clocks - clocks % DAY, clock.clocks[:]
                 rest = rest if clock.is_time_of_day else np.where(rest == NO_TIME, NO_TIME, rest % DAY)
-            is_known = (stamps.clocks != NO_TIME) & (rest != NO_TIME)
-            stamps = stamps._replace(clocks=np.where(is_known, whole + rest, NO_TIME))
+            is_known = (clocks != NO_TIME) & (rest != NO_TIME)
+            stamps = stamps._replace(clocks=np.where(is_known, start + rest, NO_TIME))
         return stamps
 
     def _stamps(self, index: int, cells: Cells) -> Stamps:
         if cells.texts.dtype.kind == "M":
-            return Stamps(Cells(cells.lines), cells.texts.view(np.int64), index in self._source.in_utc)
+            return Stamps([Cells(cells.lines)], cells.texts.view(np.int64), index in self._source.in_utc)
         if cells.numbers is not None or self.kinds[index] == "number":
-            return Stamps(Cells(cells.lines), self._counted(index, self._numbers(index, cells)))
+            return Stamps([Cells(cells.lines)], self._counted(index, self._numbers(index, cells)))
         written = times.taken_apart(cells.texts)
         # Among dated times, one without a date could lie on any day.
         clocks = np.where(written.codes < 0, NO_TIME, written.clocks) if written.dates else written.clocks
         dates = Cells(
             cells.lines, None, cells.spread(written.codes, -1), np.array(written.dates, dtype=object)
         )
-        return Stamps(dates, self._spread(index, cells, clocks), written.has_offset, not written.dates)
+        return Stamps([dates], self._spread(index, cells, clocks), written.has_offset, not written.dates)
 
     def _spread(self, index: int, cells: Cells, instants: Instants) -> Instants:
         """Give each row its text's time. A text that has none must be a blank."""
@@ -137,7 +139,7 @@ class TimeReader:
                 raise InputError(
                     f"{self._source.line_word} {cells.line_of(code)}, "
                     f"column {quoted(self._source.names[index])}: "
-                    f"{quoted(text)} is not a date or a time that can be read like the others.\n{_ADVICE}"
+                    f"{quoted(text)} is not a date or a time that can be read like the others.\n{ADVICE}"
                 )
         return cells.spread(instants, NO_TIME)
 
@@ -170,48 +172,6 @@ class TimeReader:
                 np.rint(np.clip(numbers - origin, -2e17 / scale, 2e17 / scale) * (scale / step)) * step
             )
         return instants
-
-
-def dated(
-    stamps: Stamps,
-    given: DateOrder | None,
-    remembered: DateOrder | None,
-    place: Callable[[int], str],
-    notices: list[str],
-) -> tuple[Instants, DateOrder | None]:
-    """Return the times, and the order of day and month if they, or the user, have settled it."""
-    dates, clocks = stamps.dates, stamps.clocks
-    readings = times.readings(dates.texts.tolist(), given)
-    for code in np.flatnonzero(next(iter(readings.values())) == NO_TIME)[:1]:
-        how = f"in the order {given}" if given else "like the others"
-        raise InputError(
-            f"{place(dates.line_of(code))}: {quoted(dates.texts[code])} is not a date {how}.\n{_ADVICE}"
-        )
-    found = {
-        order: np.where(clocks == NO_TIME, NO_TIME, dates.spread(days, 0) + clocks)
-        for order, days in readings.items()
-    }
-    if remembered in found or len(found) == 1:
-        best = remembered if remembered is not None and remembered in found else next(iter(found))
-        return found[best], given or (best if any(map(times.depends_on_order, dates.texts[:400])) else None)
-    gaps = {order: np.diff(np.unique(found[order][clocks != NO_TIME])).max(initial=0) for order in found}
-    best, second = sorted(gaps, key=gaps.__getitem__)[:2]
-    example = quoted(dates.texts[0])
-    # Within one day the order changes nothing. A log that runs through midnight does not leap a month there,
-    # and a daily one does not leap a year.
-    if gaps[best] >= DAY // 2 and DAY <= gaps[second] < 100 * gaps[best]:
-        # Few put the month first and then a point.
-        if "dmy" in found and "." in dates.texts[0]:
-            return found["dmy"], "dmy"
-        raise InputError(
-            f"{place(dates.line_of(0))}: dates such as {example} can be read in more than one order, "
-            "and the rows' order in time depends on it.\n"
-            f"  Add {' or '.join(f'--date-order {order}' for order in found)}."
-        )
-    notices.append(
-        f"Read dates such as {example} in the order {best}. If that is wrong, add --date-order {second}."
-    )
-    return found[best], best if len(dates.texts) > 1 else None
 
 
 def texts(columns: Sequence[Cells]) -> NDArray[np.object_]:

@@ -23,6 +23,8 @@ SECOND = 10**6
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
 LONGEST_TIME = 48
+# The hours of the night that may come twice.
+HOURS_OF_CHANGE = (1, 2, 3)
 
 _CLOCK = re.compile(
     rb"""(?: (?<![0.])(?=00?:00) | (?<=0[ t_])(?=00?\.00\.00(?!0))
@@ -144,7 +146,9 @@ def unfolded(instants: Instants, series: NDArray[Any] | None = None) -> Instants
     around = np.maximum(
         steps[backs] + HOUR, steps[np.clip([backs - 1, backs + 1], 0, len(steps) - 1)].max(axis=0)
     )
-    is_fold = (around <= usual) & (hours[backs] == hours[backs + 1]) & np.isin(hours[backs] % 24, (1, 2, 3))
+    is_fold = (
+        (around <= usual) & (hours[backs] == hours[backs + 1]) & np.isin(hours[backs] % 24, HOURS_OF_CHANGE)
+    )
     folds = backs[is_fold & (steps[backs] < -HOUR // 4)]
     # An hour that comes a third time belongs to runs that restart their clock.
     if not 0 < len(folds) <= len(set(hours[folds])) * (1 if series is None else series.max() + 1):

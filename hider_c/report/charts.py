@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hider_c.learn.memory import run_starts
+from hider_c.assess.answers import cross_count
+from hider_c.learn.autocorrelation import stretch_starts
 from hider_c.model.text import bound_text
+from hider_c.table.series import Series, mapped
 from hider_c.table.table import Indexes, Values
 
 # Lengths across a chart are shares of this.
@@ -33,10 +36,11 @@ class Distribution:
 
 
 def distribution(
-    values: Values, truth: Indexes, classes: Sequence[int], thresholds: Sequence[float]
+    values: Series, truth: Series, sample: Indexes, classes: Sequence[int], thresholds: Sequence[float]
 ) -> Distribution:
-    """Draw each class's readings, which are all finite. Far outliers pile up at the ends of the axis."""
-    groups = [values[truth == each].astype(np.float64) for each in classes]
+    """Draw each class's good readings. The rows of ``sample`` set the axis. Outliers pile up at its ends."""
+    sampled, sampled_truth = values[sample].astype(np.float64), truth[sample]
+    groups = [sampled[(sampled_truth == index) & ~np.isnan(sampled)] for index in classes]
     ends = [end for group in groups if len(group) for end in np.quantile(group, (0.005, 0.995))]
     low, high = min([*ends, *thresholds], default=0), max([*ends, *thresholds], default=0)
     margin = 0.04 * ((high - low) or abs(high) or 1)
@@ -46,12 +50,19 @@ def distribution(
     def across(value: Any) -> Any:
         return np.round(np.clip((value - low) / (high - low), 0, 1) * WIDTH, 1)
 
+    def bin_of(readings: Values) -> Indexes:
+        bins = ((readings.astype(np.float64) - edges[0]) / (edges[1] - edges[0])).clip(0, len(edges) - 2)
+        return np.asarray(np.fmin(bins, len(edges) - 1), dtype=np.intp)
+
+    # The last class stands for all that are not drawn, and the last bin for the failed readings.
+    drawn = mapped(partial(np.minimum, max(classes) + 1), truth)
     outlines = []
-    for group in groups:
-        counts = np.histogram(np.clip(group, edges[0], edges[-1]), edges)[0]
+    for counts in cross_count(drawn, max(classes) + 2, mapped(bin_of, values), len(edges))[
+        list(classes), :-1
+    ]:
         # A bin that holds anything stays visible, because the tails are where thresholds lie.
         heights = np.where(counts, np.maximum(100 * counts // max(counts.max(), 1), 5), 0)
-        starts = run_starts(heights)
+        starts = stretch_starts(heights)
         steps = "".join(
             f"H{x:g}V{100 - y}" for x, y in zip(across(edges[starts]), heights[starts], strict=True)
         )

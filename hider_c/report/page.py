@@ -4,18 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 from msgspec.structs import astuple
-from numpy.typing import NDArray
 
 from hider_c import __version__
 from hider_c.assess import text
-from hider_c.assess.alarms import Watch
-from hider_c.assess.answers import Answers, answer, cross_count
+from hider_c.assess.answers import UNDECIDED, Answers, answer, cross_count, matches
 from hider_c.assess.drift import drift_of
 from hider_c.assess.figures import USUAL_FILTER, evaluate, normal_of
 from hider_c.assess.sensors import dead_sensors
+from hider_c.assess.watch import Watch
 from hider_c.errors import counted, listed, printable
 from hider_c.learn.options import Options
-from hider_c.model.monitor import Monitor
+from hider_c.learn.sampling import evenly_in_time
 from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import AlarmFilter
 from hider_c.model.text import condition_text, counts_text
@@ -23,10 +22,12 @@ from hider_c.rendering import render
 from hider_c.report.close_ups import close_ups
 from hider_c.report.readings import fading_text, readings_of
 from hider_c.report.timeline import Axis
-from hider_c.table.table import Table
+from hider_c.table.dataset import Dataset
+from hider_c.table.series import Series, changes, joined, rows_where
 
 _MOST_CHARTED_CLASSES = text.MOST_CLASSES_IN_A_MATRIX
 _MOST_TRACED_INPUTS = 12
+_ROWS_FOR_AN_AXIS = 200_000
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and then four more.
 _COLOURS = (
     "#0072b2",
@@ -60,18 +61,18 @@ class _RuleLine:
 
 def report_html(
     rules: RuleList,
-    table: Table,
+    data: Dataset,
     *,
     model_name: str = "model",
     data_name: str = "data",
     delays: AlarmFilter | None = None,
 ) -> str:
-    """Review a model on a table that was read with ``schema=rules.inputs``. It may have no labels."""
+    """Review a model on rows that were read with ``schema=rules.inputs``. They may have no labels."""
     delays = delays or rules.alarm_filter or USUAL_FILTER
-    figures = None if table.labels is None else evaluate(rules, table, delays)
-    answers, watch = answer(rules, table), Watch.of(table, rules.schema.clock)
-    normal, readings, axis = normal_of(answers, table, rules), readings_of(rules, table), Axis(table, watch)
-    counts = np.bincount(answers.truth, minlength=len(answers.classes))
+    answers, watch = answer(rules, data), Watch.of(data, rules.schema.clock)
+    figures = None if data.labels is None else evaluate(rules, data, answers, watch, delays)
+    normal, readings, axis = normal_of(answers, data, rules), readings_of(rules, data), Axis(data, watch)
+    counts = answers.confusion.sum(axis=1)
     counts[rules.rule_classes] += 1
     by_size = [
         normal,
@@ -86,7 +87,7 @@ def report_html(
         counted=counted,
         version=__version__,
         rules=rules,
-        table=table,
+        data=data,
         figures=figures,
         target=printable(rules.schema.target),
         model_name=printable(model_name),
@@ -101,9 +102,10 @@ def report_html(
         normal=normal,
         charted=charted,
         n_uncharted=len(by_size) - len(charted),
-        rule_lines=_rule_lines(rules, table, answers),
+        rule_lines=_rule_lines(rules, data, answers),
         answers=answers,
         readings=readings,
+        sample=evenly_in_time(answers.truth, len(answers.classes), _ROWS_FOR_AN_AXIS)[0],
         axis=axis,
         lanes=axis.lanes(answers, charted),
         traces=[
@@ -111,17 +113,20 @@ def report_html(
             for index, reading in enumerate(readings)
             if watch and (reading.is_signal or index < _MOST_TRACED_INPUTS)
         ],
-        drift=figures.drift if figures else drift_of(rules, table),
+        drift=figures.drift if figures else drift_of(rules, data, answers),
         close_ups=figures
         and watch
-        and close_ups(rules, table, watch, answers, readings, normal=normal, delays=delays),
-        dead_sensors=dead_sensors(rules, table, normal),
+        and close_ups(rules, data, watch, answers, readings, normal=normal, delays=delays),
+        dead_sensors=dead_sensors(rules, data, answers, normal),
     )
 
 
-def _rule_lines(rules: RuleList, table: Table, answers: Answers) -> list[_RuleLine]:
-    outcomes = np.where(answers.decided, answers.guess == answers.truth, 2)
-    rule_of = Monitor(rules, None, guess=False).match(table).rule
+def _rule_lines(rules: RuleList, data: Dataset, answers: Answers) -> list[_RuleLine]:
+    # An undecided row counts for the rule at which it stopped, which may not be that of its guess.
+    rule_of = joined(found.rule for _, found in matches(rules, data, None, guess=False))
+    outcomes = joined(
+        np.where(answers.decision[part] == UNDECIDED, 2, ~answers.is_wrong(part)) for part in answers.parts
+    )
     counts = cross_count(rule_of, rules.n_rules, outcomes, 3).tolist()
     disagreements = text.disagreements(rules)
     return [
@@ -135,7 +140,7 @@ def _rule_lines(rules: RuleList, table: Table, answers: Answers) -> list[_RuleLi
             rule.is_pinned,
             [
                 *([f"In training, {disagreements[index + 1]}"] if index + 1 in disagreements else []),
-                *([_disagreement(answers, rule_of == index, table)] if rule.is_pinned and n_wrong else []),
+                *([_disagreement(answers, rule_of, index, data)] if rule.is_pinned and n_wrong else []),
                 *filter(None, (fading_text(each, rules.schema) for each in rule.conditions)),
             ],
         )
@@ -143,14 +148,14 @@ def _rule_lines(rules: RuleList, table: Table, answers: Answers) -> list[_RuleLi
     ]
 
 
-def _disagreement(answers: Answers, is_own: NDArray[np.bool_], table: Table) -> str:
-    rows = np.flatnonzero(is_own & answers.decided & (answers.guess != answers.truth))
-    counts = np.bincount(answers.truth[rows])
-    labels = [f"{counts[each]:,} {answers.classes[each]}" for each in np.argsort(-counts) if counts[each]]
-    starts = rows[np.diff(rows, prepend=-2) > 1]
-    places = [text.place(table, row) for row in starts[:4]]
+def _disagreement(answers: Answers, rule_of: Series, rule: int, data: Dataset) -> str:
+    disagrees = joined((rule_of[part] == rule) & answers.is_wrong(part) for part in answers.parts)
+    counts = cross_count(disagrees, 2, answers.truth, len(answers.classes))[1]
+    labels = [f"{counts[index]:,} {answers.classes[index]}" for index in np.argsort(-counts) if counts[index]]
+    starts = rows_where(lambda part: disagrees[part] & changes(disagrees, part), answers.parts)
+    places = [text.place(data, row) for row in starts[:4]]
     return (
-        f"These data disagree on {counted(len(rows), 'row')} ({listed(labels, 3)}), "
+        f"These data disagree on {counted(counts.sum(), 'row')} ({listed(labels, 3)}), "
         f"from {', '.join(places)}{f' and {len(starts) - 4:,} more places' * (len(starts) > 4)}."
     )
 

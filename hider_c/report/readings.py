@@ -3,23 +3,24 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from hider_c.assess import text
-from hider_c.assess.answers import Answers
+from hider_c.assess.answers import Answers, cross_count
 from hider_c.assess.figures import share
 from hider_c.errors import printable
-from hider_c.model.monitor import Monitor
+from hider_c.model.monitor import Monitor, along
 from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import Condition
 from hider_c.report import charts
 from hider_c.report.timeline import Axis, Trace
 from hider_c.signals.values import good_readings
-from hider_c.table.frames import select_inputs
+from hider_c.table.dataset import Dataset
 from hider_c.table.schema import CategoricalColumn, Column, Schema, number_text
-from hider_c.table.table import Table, Values
-from hider_c.table.timeline import timeline_of
+from hider_c.table.series import Series, Writer, count_where, mapped, parts
+from hider_c.table.table import Indexes, category_codes
 
 _MOST_CHARTED_CATEGORIES = 8
 
@@ -30,7 +31,7 @@ class Reading:
 
     column: Column
     is_signal: bool
-    values: Values
+    values: Series
     tests: dict[int, Condition]
 
     @property
@@ -43,7 +44,7 @@ class Reading:
 
     @property
     def failed(self) -> float:
-        return float(np.isnan(self.values).mean())
+        return count_where(lambda part: np.isnan(self.values[part]), parts(self.values)) / len(self.values)
 
     @property
     def thresholds(self) -> list[float]:
@@ -54,19 +55,21 @@ class Reading:
         names = list(map(printable, getattr(self.column, "categories", ())))
         return axis.trace(self.name, self.values, self.thresholds, names)
 
-    def distribution(self, answers: Answers, classes: Sequence[int]) -> charts.Distribution:
-        good = ~np.isnan(self.values)
-        return charts.distribution(self.values[good], answers.truth[good], classes, self.thresholds)
+    def distribution(self, answers: Answers, sample: Indexes, classes: Sequence[int]) -> charts.Distribution:
+        return charts.distribution(self.values, answers.truth, sample, classes, self.thresholds)
 
     def shares(
         self, schema: Schema, answers: Answers, classes: Sequence[int]
     ) -> dict[str, list[float | None]]:
         """Give each class's share in the categories that rules name, and then in the commonest."""
         assert isinstance(self.column, CategoricalColumn)
-        names, good = self.column.categories, ~np.isnan(self.values)
+        names, codes = self.column.categories, mapped(category_codes, self.values)
         named = {name for test in self.tests.values() for name in test.shorter_side(schema)[1]}
-        codes, truth = self.values[good].astype(np.intp), answers.truth[good]
-        counts = np.array([np.bincount(codes[truth == each], minlength=len(names)) for each in classes])
+        drawn = np.full(len(answers.classes), -1)
+        drawn[list(classes)] = np.arange(len(classes))
+        counts = cross_count(mapped(drawn.take, answers.truth), len(classes) + 1, codes, len(names) + 1)[
+            :-1, :-1
+        ]
         totals, sizes = counts.sum(axis=0), counts.sum(axis=1)
         order = sorted(range(len(totals)), key=lambda code: (names[code] not in named, -totals[code]))
         shown = {printable(names[code]): counts[:, code] for code in order[:_MOST_CHARTED_CATEGORIES]}
@@ -75,20 +78,28 @@ class Reading:
         return {name: list(map(share, each, sizes)) for name, each in shown.items()}
 
 
-def readings_of(rules: RuleList, table: Table) -> list[Reading]:
+def readings_of(rules: RuleList, data: Dataset) -> list[Reading]:
     """Give the inputs and then the signals, as the step function works them out."""
-    inputs, (whole, rows) = rules.inputs, table.recording or (table, slice(None))
-    arrays, timeline = select_inputs(whole, rules.schema, inputs)[0], timeline_of(whole, inputs.clock)
-    monitor = Monitor(rules, None, guess=True)
-    ticks = monitor.tracker.ticks(timeline.elapsed_ms) if inputs.needs_times else None
-    signals = monitor.signals([array[timeline.order] for array in arrays], ticks)
-    values = [*map(good_readings, inputs.columns, arrays), *map(timeline.restored, signals)]
+    inputs, monitor = rules.inputs, Monitor(rules, None, guess=True)
+    writers = [Writer() for _ in inputs.signals]
+    for _, signals in along(
+        rules, data, lambda arrays, _, elapsed_ms: monitor.signals(arrays, monitor.ticks(elapsed_ms))
+    ):
+        for writer, own in zip(writers, signals, strict=True):
+            writer.add(own)
+    values = [
+        *(
+            mapped(partial(good_readings, column), own)
+            for column, own in zip(inputs.columns, data.inputs(inputs), strict=True)
+        ),
+        *(writer.series for writer in writers),
+    ]
     tests: dict[str, dict[int, Condition]] = {name: {} for name in (*inputs.positions, *inputs.signal_names)}
     for number, rule in enumerate(rules.rules, start=1):
         for test in rule.conditions:
             tests[test.column][number] = test
     return [
-        Reading(inputs.column(name), name in inputs.signal_names, own[rows], tests[name])
+        Reading(inputs.column(name), name in inputs.signal_names, own, tests[name])
         for name, own in zip(tests, values, strict=True)
     ]
 

@@ -1,18 +1,23 @@
 """The geometry of the charts that run along a log. Holes are closed up, and runs follow one another."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hider_c.assess.alarms import Watch
 from hider_c.assess.answers import Answers, cross_count
+from hider_c.assess.watch import Watch
 from hider_c.model.text import bound_text
 from hider_c.report.charts import WIDTH, Tick, round_numbers
+from hider_c.table.dataset import Dataset
+from hider_c.table.durations import MILLISECONDS
 from hider_c.table.schema import number_text
-from hider_c.table.table import Indexes, Table, Values
+from hider_c.table.series import Array, Series, changes, count_where, entry, parts_within
+from hider_c.table.stretches import NO_ROWS, all_reduced, marked, numbered
+from hider_c.table.table import Indexes
 
 _MOST_BREAKS = 60
 _CLOCK_STEPS = {
@@ -55,69 +60,82 @@ class Lanes:
 
 
 class Axis:
-    """Some rows of a table in the order of time, cut into slices that are each about a pixel wide."""
+    """Some rows of a dataset, cut into slices that are each about a pixel wide."""
 
     def __init__(
         self,
-        table: Table,
+        data: Dataset,
         watch: Watch | None,
-        part: slice = slice(None),
+        rows: slice | None = None,
         n_slices: int = 500,
         n_ticks: int = 8,
     ) -> None:
-        self.rows = (watch.order if watch else np.arange(table.n_rows))[part]
-        places = watch.seconds[part] if watch else self.rows
-        span = places[-1] - places[0] + (watch.durations[part][-1] if watch else 1)
-        shares = (places - places[0]) / (span or 1)
+        first, end = (rows.start, rows.stop) if rows else (0, data.n_rows)
+        self._parts = parts_within(data.parts_for(), first, end)
+        origin = entry(watch.reached_ms, first) if watch else first
+        span = int((entry(watch.reached_ms, end) if watch else end) - origin) or 1
+
+        def shares_of(own: slice | Indexes) -> Any:
+            return ((watch.reached_ms[own] if watch else np.r_[own]) - origin) / span
+
+        def rows_at(shares: Array) -> Any:
+            return first + np.sum([shares_of(part).searchsorted(shares) for part in self._parts], axis=0)
+
         # With no more slices than samples, an even log leaves none of them empty.
-        self._n_slices = min(n_slices, 1 + int(np.count_nonzero(np.diff(places))))
-        self._slices = np.minimum(shares * self._n_slices + 1e-6, self._n_slices - 1).astype(np.intp)
-        self._sizes = np.bincount(self._slices, minlength=self._n_slices)
+        n_times = end - first
+        if watch:
+            later = parts_within(self._parts, first + 1, end)
+            n_times = 1 + count_where(partial(changes, watch.reached_ms), later)
+        self._n_slices = min(n_slices, n_times)
+        self._starts = rows_at((np.arange(self._n_slices) - 1e-6) / self._n_slices)
+        self._sizes = np.diff(self._starts, append=end)
         self.covered = _bars(self._sizes > 0)
-        starts = np.flatnonzero(watch.starts[part][1:]) + 1 if watch else np.empty(0, dtype=np.intp)
+        starts = watch.breaks[(first < watch.breaks) & (watch.breaks < end)] if watch else NO_ROWS
         self.n_breaks = len(starts)
         self.breaks = "".join(
-            f"M{x:.1f} 0V1" for x in WIDTH * shares[starts[: None if len(starts) <= _MOST_BREAKS else 0]]
+            f"M{x:.1f} 0V1" for x in WIDTH * shares_of(starts[: None if len(starts) <= _MOST_BREAKS else 0])
         )
-        if watch is None or table.times is None:
-            numbers = [each for each in round_numbers(1, max(len(places), 2)) if each % 1 == 0]
-            self.ticks = [Tick(round((each - 1) / span * WIDTH, 1), f"row {each:,.0f}") for each in numbers]
-            return
-        times = table.times[self.rows]
-        shares, times = shares[~np.isnat(times)], times[~np.isnat(times)]
-        if self.n_breaks or not len(times):
-            # Time does not run evenly, so each mark says when its own row was.
-            at = np.unique(np.searchsorted(shares, (np.arange(n_ticks - 2) + 0.5) / (n_ticks - 2)))
-            end = 19 if span < 3600 else 16 if span < 30 * 86_400 else 10
-            marks = [(shares[row], str(times[row])[:end].replace("T", " ")) for row in at[at < len(times)]]
-        else:
-            marks = [
-                (shares[0] + after / (span or 1), text)
-                for after, text in _clock_marks(times[0], times[-1], n_ticks)
+        if watch is None or data.times is None:
+            numbers = [number for number in round_numbers(1, max(span, 2)) if number % 1 == 0]
+            self.ticks = [
+                Tick(round((number - 1) / span * WIDTH, 1), f"row {number:,.0f}") for number in numbers
             ]
+            return
+        if self.n_breaks:
+            # Time does not run evenly, so each mark says when its own row was.
+            at = np.unique(rows_at((np.arange(n_ticks - 2) + 0.5) / (n_ticks - 2)))
+            at, length = (
+                at[at < end],
+                19 if span < MILLISECONDS["h"] else 16 if span < 30 * MILLISECONDS["d"] else 10,
+            )
+            texts = (str(time)[:length].replace("T", " ") for time in data.times[at].view("datetime64[us]"))
+            marks = list(zip(shares_of(at), texts, strict=True))
+        else:
+            start, last = data.times[np.array([first, end - 1])].view("datetime64[us]")
+            marks = [(1000 * after / span, text) for after, text in _clock_marks(start, last, n_ticks)]
         self.ticks = [Tick(round(float(share) * WIDTH, 1), text) for share, text in marks]
 
-    def strip(self, holds: NDArray[np.bool_]) -> Strip:
-        """``holds`` has an entry for each of ``rows``."""
-        return self._strip(np.bincount(self._slices, holds, self._n_slices))
+    def strip(self, holds: Callable[[slice], NDArray[np.bool_]]) -> Strip:
+        """``holds`` answers for a part of the rows."""
+        return self._strip(self._counts(holds, 2)[1])
 
     def lanes(self, answers: Answers, classes: Sequence[int]) -> Lanes:
-        answers, n_classes = answers.take(self.rows), len(answers.classes)
-        true = cross_count(answers.truth, n_classes, self._slices, self._n_slices)
-        given = cross_count(answers.decision, n_classes + 1, self._slices, self._n_slices)
+        true = self._counts(answers.truth.__getitem__, len(answers.classes))
+        given = self._counts(answers.decision.__getitem__, len(answers.classes) + 1)
         return Lanes(
-            [(self._strip(true[each]), self._strip(given[each])) for each in classes],
-            self.strip(answers.decided & (answers.guess != answers.truth)),
+            [(self._strip(true[index]), self._strip(given[index])) for index in classes],
+            self.strip(answers.is_wrong),
             self._strip(given[-1]),
         )
 
     def trace(
-        self, name: str, values: Values, thresholds: Sequence[float], names: Sequence[str] = ()
+        self, name: str, values: Series, thresholds: Sequence[float], names: Sequence[str] = ()
     ) -> Trace:
         """Draw the least and the greatest value in each slice, so that no spike is lost. NaN leaves a gap."""
         filled: Indexes = np.flatnonzero(self._sizes)
-        starts, values = self._sizes.cumsum()[filled] - self._sizes[filled], values[self.rows]
-        lows, highs = (each.reduceat(values, starts).astype(np.float64) for each in (np.fmin, np.fmax))
+        pieces = ((marked(self._starts, part), values[part]) for part in self._parts)
+        extremes = all_reduced((is_start, [(np.fmin, own), (np.fmax, own)]) for is_start, own in pieces)
+        lows, highs = np.array(extremes, dtype=np.float64)
         is_known = ~np.isnan(lows)
         ends = [*thresholds, *lows[is_known], *highs[is_known]] or [0]
         low, high = min(ends), max(ends)
@@ -143,6 +161,13 @@ class Axis:
             next(labels),
             [Tick(depth(each), bound_text(each)) for each in thresholds],
         )
+
+    def _counts(self, values_of: Callable[[slice], Array], n_values: int) -> Indexes:
+        """Count the rows with each value in each slice."""
+        counts = np.zeros((n_values, self._n_slices), dtype=np.intp)
+        for part in self._parts:
+            counts += cross_count(values_of(part), n_values, numbered(self._starts, part), self._n_slices)
+        return counts
 
     def _strip(self, counts: NDArray[Any]) -> Strip:
         quarters = np.ceil(8 * counts / np.maximum(self._sizes, 1))

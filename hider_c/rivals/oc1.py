@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from hider_c.learn.autocorrelation import Floats
 from hider_c.learn.draft import Progress
 from hider_c.learn.examples import Examples
-from hider_c.learn.memory import Floats
 from hider_c.learn.options import Options
 from hider_c.learn.registry import Predictor
 from hider_c.learn.shuffling import shuffle

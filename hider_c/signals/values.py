@@ -1,6 +1,7 @@
 """Work out signals along a log, whole or in pieces."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from hider_c._core import signals as kernels
 from hider_c.signals.definition import Source, source_of
 from hider_c.table.columns import narrowed
 from hider_c.table.schema import Clock, Column, NumericColumn, Signal
-from hider_c.table.table import Values
+from hider_c.table.table import Indexes, Values
 
 Ticks = NDArray[np.int32]
 """For each row in the order of time, how many periods end with it, or -1 where a run starts."""
@@ -35,19 +36,27 @@ class Tracker:
         return ticks
 
     def values(
-        self, signals: Iterable[Signal], readings: Readings, ticks: Ticks | None, rows: Any = slice(None)
+        self, signals: Iterable[Signal], readings: Readings, ticks: Ticks | None, rows: Indexes | None = None
     ) -> Iterator[Values]:
-        """Give each signal at these rows, with NaN where it has failed. Only differences need no ticks."""
-        source, whole = None, np.empty(0, dtype=np.int32)
-        for signal in signals:
-            if source_of(signal) != source:
-                whole = whole_readings(source := source_of(signal), readings)
-            values = whole
-            if signal.kind != "difference":
+        """Give each signal, with NaN where it has failed, at all rows or at these sorted ones.
+
+        Only differences need no ticks.
+        """
+        for (source, is_in_time), group in groupby(
+            signals, lambda signal: (source_of(signal), signal.span > 0)
+        ):
+            own, whole = list(group), whole_readings(source, readings)
+            found = [whole if rows is None else whole[rows]] * len(own)
+            if is_in_time:
                 assert ticks is not None
-                state = self.states.setdefault(signal, np.zeros(4, dtype=np.int32))
-                values = kernels.follow(whole, ticks, kernels.KINDS.index(signal.kind), signal.span, state)
-            yield kernels.to_float(values[rows], signal.shift)
+                states = np.array([self.states.get(signal, (0, 0, 0, 0)) for signal in own], dtype=np.int32)
+                kinds, spans = (
+                    [kernels.KINDS.index(signal.kind) for signal in own],
+                    [signal.span for signal in own],
+                )
+                found = list(kernels.follow(whole, ticks, kinds, spans, states, rows))
+                self.states.update(zip(own, states, strict=True))
+            yield from (kernels.to_float(values, source.shift) for values in found)
 
     def stillness(self, name: str, readings: Values, ticks: Ticks) -> NDArray[np.int32]:
         """Count the periods for which each reading has stood still."""

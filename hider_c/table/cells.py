@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
@@ -14,6 +15,7 @@ from hider_c.table.encoder import read_number, spelling
 # How a column is best fetched. Any cell may still come as text, and one of a "number" column as a number.
 Kind = Literal["number", "text", "time"]
 
+_SAMPLE_ROWS = 2**18
 _NO_TEXTS: NDArray[Any] = np.empty(0, dtype=object)
 _NO_CODES: NDArray[np.int32] = np.empty(0, dtype=np.int32)
 
@@ -98,9 +100,12 @@ class Cells(NamedTuple):
         if self.codes is None:
             # Only text can be at fault, so the lines are not worth their memory.
             return Cells(np.broadcast_to(0, len(rows)), numbers)
-        taken = Cells(self.lines[rows], numbers, np.where(present, self.codes[rows], -1), self.texts)
-        used = taken.counts() > 0
-        return taken._replace(codes=taken.spread(used.cumsum(dtype=np.int32) - 1, -1), texts=self.texts[used])
+        codes = np.where(present, self.codes[rows], -1)
+        return Cells(self.lines[rows], numbers, codes, self.texts).without_unused_texts()
+
+    def without_unused_texts(self) -> Cells:
+        used = self.counts() > 0
+        return self._replace(codes=self.spread(used.cumsum(dtype=np.int32) - 1, -1), texts=self.texts[used])
 
     def blanked(self, good: NDArray[np.bool_]) -> Cells:
         return (
@@ -163,6 +168,31 @@ class Collector:
             self._numbers = larger
         self._numbers[self._n_numbers : start] = np.nan
         self._n_numbers = n_numbers
+
+
+def whole(pieces: Sequence[Cells]) -> Cells:
+    """Join the pieces of a column."""
+    if len(pieces) == 1:
+        return pieces[0]
+    collector, lines = Collector(np.float64), list[NDArray[Any]]()
+    for cells in pieces:
+        collector.add(cells, sum(map(len, lines)))
+        lines.append(cells.lines)
+    return collector.joined(np.concatenate(lines))
+
+
+def sampled(pieces: Sequence[Cells]) -> Cells:
+    """Take enough cells to tell a column's type by: some from each piece, from its first that is filled."""
+    if len(pieces) == 1:
+        return pieces[0]
+    samples = []
+    for cells in pieces:
+        is_filled = ~np.isnan(cells.filled_numbers()) | cells.spread(cells.texts != "", False)
+        first = int(is_filled.argmax())
+        samples.append(
+            cells.take(np.arange(first, min(first + _SAMPLE_ROWS // len(pieces) + 1, len(is_filled))))
+        )
+    return whole(samples)
 
 
 def _plain_numbers(texts: list[str], decimal: str | None) -> NDArray[np.float64]:

@@ -22,6 +22,7 @@ from hider_c.table.schema import (
     category_text,
     number_text,
 )
+from hider_c.table.series import Series, joined, mapped
 from hider_c.table.table import Values
 
 _MOST_LISTED = 5
@@ -97,19 +98,23 @@ class ColumnEncoder:
             return bool(n_numbers)
         return bool(len(np.unique(numbers)) + is_number.sum() >= is_word.sum())
 
-    def new_input(
-        self, name: str, cells: Cells, unit: str, *, holds_numbers: bool, as_spelt: bool = False
-    ) -> tuple[Column, Values]:
+    def new_numbers(self, name: str, pieces: Iterable[Cells], unit: str) -> tuple[Column, Series]:
         """Describe a column of the training data, and give its values."""
-        if holds_numbers:
-            column = NumericColumn(name, unit, markers=self._markers)
-            return column, self.input(column, cells)[1]
-        return _coded(name, *self._categories(name, cells, None, as_spelt=as_spelt))
+        column = NumericColumn(name, unit, markers=self._markers)
+        return column, joined(self._readings(column, cells) for cells in pieces)
 
-    def input(self, column: Column, cells: Cells) -> tuple[Column, Values]:
+    def new_categories(
+        self, name: str, pieces: Sequence[Cells], *, as_spelt: bool = False
+    ) -> tuple[Column, Series]:
+        return _coded(name, *self._categories(name, pieces, None, as_spelt=as_spelt))
+
+    def input(self, column: Column, pieces: Sequence[Cells]) -> tuple[Column, Series]:
         """Give the values of a model's input. Categories that the model lacks are added as spelt."""
         if isinstance(column, CategoricalColumn):
-            return _coded(column.name, *self._categories(column.name, cells, column.categories))
+            return _coded(column.name, *self._categories(column.name, pieces, column.categories))
+        return column, joined(self._readings(column, cells) for cells in pieces)
+
+    def _readings(self, column: NumericColumn, cells: Cells) -> Values:
         values = narrowed(self.numbers(column.name, cells, column.unit))
         for marker in self._markers:
             if n_marked := np.count_nonzero(marked := values == np.float32(marker)):
@@ -122,7 +127,7 @@ class ColumnEncoder:
         self._count(
             "readings that are infinite or too large, and count as failed", column.name, "", n_infinite
         )
-        return column, values
+        return values
 
     def numbers(self, name: str, cells: Cells, unit: str = "") -> NDArray[Any]:
         """Return the number in each cell, or NaN."""
@@ -134,24 +139,25 @@ class ColumnEncoder:
         return numbers
 
     def labels(
-        self, name: str, cells: Cells, known: tuple[str, ...] | None, *, as_spelt: bool
-    ) -> tuple[NDArray[np.int32], tuple[str, ...]]:
+        self, name: str, pieces: Sequence[Cells], known: tuple[str, ...] | None, *, as_spelt: bool
+    ) -> tuple[Series, tuple[str, ...]]:
         """Return each cell's index into the classes, or -1, and those. A reading's marker is no blank."""
-        return self._categories(name, cells, known, as_spelt=as_spelt, are_labels=True)
+        return self._categories(name, pieces, known, as_spelt=as_spelt, are_labels=True)
 
     def _categories(
         self,
         name: str,
-        cells: Cells,
+        pieces: Sequence[Cells],
         known: tuple[str, ...] | None,
         *,
         as_spelt: bool = False,
         are_labels: bool = False,
-    ) -> tuple[NDArray[np.int32], tuple[str, ...]]:
-        cells = _as_texts(cells)
-        if known is None and len(cells.texts) > 2 * limits.MAX_CATEGORIES:
-            raise _too_many_categories(name, len(cells.texts))
-        counts = dict(zip(cells.texts.tolist(), cells.counts().tolist(), strict=True))
+    ) -> tuple[Series, tuple[str, ...]]:
+        counts: Counter[str] = Counter()
+        for cells in map(_as_texts, pieces):
+            counts.update(dict(zip(cells.texts.tolist(), cells.counts().tolist(), strict=True)))
+            if known is None and len(counts) > 2 * limits.MAX_CATEGORIES:
+                raise _too_many_categories(name, len(counts))
         names = self._names(name, counts, known, as_spelt, are_labels)
         categories = tuple(sorted(set(names.values())))
         if are_labels and all(map(words.is_whole, categories)):
@@ -159,8 +165,12 @@ class ColumnEncoder:
         if known is None and len(categories) > limits.MAX_CATEGORIES:
             raise _too_many_categories(name, len(categories))
         positions = {category: index for index, category in enumerate(categories)}
-        lookup = [positions[names[text]] if text in names else -1 for text in cells.texts]
-        return cells.spread(np.array(lookup, dtype=np.int32), -1), categories
+
+        def codes(cells: Cells) -> NDArray[np.int32]:
+            lookup = [positions[names[text]] if text in names else -1 for text in cells.texts]
+            return cells.spread(np.array(lookup, dtype=np.int32), -1)
+
+        return joined(map(codes, map(_as_texts, pieces))), categories
 
     def notices(self) -> list[str]:
         notices = []
@@ -292,8 +302,12 @@ def _loses_digits(numbers: NDArray[Any]) -> bool:
     return bool(len(numbers) and 0 < np.ptp(numbers) < 16 * np.spacing(np.float32(abs(numbers).max())))
 
 
-def _coded(name: str, codes: NDArray[np.int32], categories: tuple[str, ...]) -> tuple[Column, Values]:
-    return CategoricalColumn(name, categories), np.where(codes < 0, np.nan, codes.astype(np.float32))
+def _coded(name: str, codes: Series, categories: tuple[str, ...]) -> tuple[Column, Series]:
+    return CategoricalColumn(name, categories), mapped(_as_values, codes)
+
+
+def _as_values(codes: NDArray[np.int32]) -> Values:
+    return np.where(codes < 0, np.nan, codes.astype(np.float32))
 
 
 def _as_texts(cells: Cells) -> Cells:

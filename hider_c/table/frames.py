@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import date, time, timedelta
 from decimal import Decimal
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,9 +65,24 @@ def table_from(X: Any, categorical: Sequence[str | int] = ()) -> Table:
 def select_inputs(X: object, schema: Schema, inputs: Schema) -> tuple[list[NDArray[Any]], int]:
     """Fetch ``inputs`` from ``X`` as float arrays, typed as in training, and count the rows."""
     if isinstance(X, Table):
-        return [_from_table(X, column) for column in inputs.columns], X.n_rows
+        conversions = (as_in_training(X.schema, column) for column in inputs.columns)
+        return [convert(X.values[index]) for index, convert in conversions], X.n_rows
     raw, n_rows = raw_inputs(X, schema, inputs)
     return [_encoded(*pair, schema.dialect) for pair in zip(inputs.columns, raw, strict=True)], n_rows
+
+
+def as_in_training(schema: Schema, column: Column) -> tuple[int, Callable[[Values], Values]]:
+    """Find a model's input among typed columns. Return also what gives its values the model's codes."""
+    position = _position(column.name, schema.positions)
+    given = schema.columns[position]
+    if type(given) is not type(column):
+        raise InputError(
+            f"column {quoted(column.name)} was not read with its type in training. "
+            "Pass schema=rules.inputs to read_table."
+        )
+    if isinstance(given, CategoricalColumn) and isinstance(column, CategoricalColumn) and given != column:
+        return position, partial(_recoded, cells=given.categories, column=column, dialect=schema.dialect)
+    return position, np.asarray
 
 
 def raw_inputs(X: object, schema: Schema, inputs: Schema) -> tuple[list[Any], int]:
@@ -143,19 +159,6 @@ def _position(name: str, positions: dict[str, int]) -> int:
     return positions[name]
 
 
-def _from_table(table: Table, column: Column) -> Values:
-    position = _position(column.name, table.schema.positions)
-    given, values = table.schema.columns[position], table.values[position]
-    if type(given) is not type(column):
-        raise InputError(
-            f"column {quoted(column.name)} was not read with its type in training. "
-            "Pass schema=rules.inputs to read_table."
-        )
-    if isinstance(given, CategoricalColumn) and isinstance(column, CategoricalColumn) and given != column:
-        return _recoded(values, given.categories, column, table.schema.dialect)
-    return values
-
-
 def _typed(name: str, values: Any, is_categorical: bool, encoding: ColumnEncoder) -> tuple[Column, Values]:
     if (
         values.dtype.kind in "mM"
@@ -179,8 +182,11 @@ def _typed(name: str, values: Any, is_categorical: bool, encoding: ColumnEncoder
     unit = words.shared_unit(sample)
     fetched: Kind = "text" if is_categorical or not encoding.starts_with_numbers(sample, unit) else "number"
     cells = Cells.of_values(np.arange(1, len(values) + 1), values, fetched)
-    holds_numbers = not is_categorical and encoding.holds_numbers(cells, unit)
-    return encoding.new_input(name, cells, unit, holds_numbers=holds_numbers)
+    if is_categorical or not encoding.holds_numbers(cells, unit):
+        column, typed = encoding.new_categories(name, [cells])
+    else:
+        column, typed = encoding.new_numbers(name, [cells], unit)
+    return column, typed[:]
 
 
 def _are_codes(values: Any) -> bool:

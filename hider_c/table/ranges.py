@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hider_c.table.schema import FLOAT32_MAX, LARGEST_READING, Range, as_float32
+from hider_c.table.series import Series, mapped
 from hider_c.table.table import Values
 
 # What loggers write for a failed reading. The largest come first, so the exports can share one table.
@@ -82,10 +83,16 @@ def far_markers(samples: Values, every: Spread) -> NDArray[np.bool_]:
     return is_far
 
 
-def without_markers(values: Values) -> Values:
-    sample = values[None, :: len(values) // SAMPLE_ROWS + 1].copy()
+def without_markers(values: Series) -> Series:
+    sample = values[:: len(values) // SAMPLE_ROWS + 1][None].copy()
     markers = _MARKERS[far_markers(sample, spread_of(sample))[0]]
-    return np.where(np.isin(values, markers) | (abs(values) > LARGEST_READING), np.float32(np.nan), values)
+    return mapped(lambda own: np.where(abs(own) > LARGEST_READING, np.nan, unmarked(markers, own)), values)
+
+
+def unmarked(markers: Values, values: Values) -> Values:
+    """Give NaN for each marker."""
+    is_marker = np.isin(values, markers)
+    return np.where(is_marker, np.float32(np.nan), values) if is_marker.any() else values
 
 
 def normal_ranges(normal: Spread, every: Spread) -> list[Range | None]:

@@ -1,6 +1,6 @@
 """What the columns of a table are called and what they hold."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from ctypes import c_float
 from functools import cached_property, lru_cache
 from typing import Any, Literal
@@ -170,6 +170,12 @@ class Schema(Record, frozen=True, dict=True):
         """Whether a signal follows the rows in time."""
         return any(signal.span for signal in self.signals)
 
+    def normal_index(self, sizes: NDArray[Any]) -> int:
+        """Find the normal class. If none is set, go by the names, or else take the commonest."""
+        if self.normal in self.classes:
+            return self.classes.index(self.normal)
+        return max(range(len(sizes)), key=lambda index: (is_called_normal(self.classes[index]), sizes[index]))
+
     def column(self, name: str) -> Column:
         """Describe an input, or a signal as the input that it is to the rules."""
         if name in self.positions:
@@ -183,13 +189,6 @@ class Schema(Record, frozen=True, dict=True):
         kept.update(name for signal in signals for name in signal.inputs)
         columns = tuple(column for column in self.columns if column.name in kept)
         return structs.replace(self, columns=columns, signals=signals)
-
-
-def normal_class(classes: Sequence[Label], sizes: NDArray[Any]) -> Label:
-    """Choose the class that raises no alarm, when the user has not: by its name, or else the commonest."""
-    return classes[
-        max(range(len(classes)), key=lambda index: (is_called_normal(classes[index]), sizes[index]))
-    ]
 
 
 def is_called_normal(label: Label) -> bool:

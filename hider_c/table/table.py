@@ -109,19 +109,23 @@ class Table:
         for column, values in zip(self.schema.columns, self.values, strict=True):
             columns[column.name] = values
             if isinstance(column, CategoricalColumn):
-                codes = np.nan_to_num(values, nan=-1).astype(np.int32)
-                columns[column.name] = pd.Categorical.from_codes(codes, pd.Index(column.categories))
+                columns[column.name] = pd.Categorical.from_codes(
+                    category_codes(values), pd.Index(column.categories)
+                )
         if self.labels is not None:
             columns[self.schema.target] = np.array(self.schema.classes, dtype=object)[self.labels]
         index = None if self.times is None else pd.Index(self.times, name=self.schema.time)
         return pd.DataFrame(columns, index=index)
 
 
+def category_codes(values: Values) -> Indexes:
+    """Give each category's index, or -1 where it is missing."""
+    return np.fmax(values, -1).astype(np.intp)
+
+
 def recode(codes: NDArray[Any], names: Sequence[str | None], categories: Sequence[str]) -> Values:
     """Turn indexes into ``names`` into indexes into ``categories``. Unknown, NaN and -1 become NaN."""
     positions: dict[str | None, int] = {name: index for index, name in enumerate(categories)}
     lookup = np.array([*(positions.get(name, np.nan) for name in names), np.nan], dtype=np.float32)
-    if codes.dtype.kind == "f":
-        codes = np.fmax(codes, -1).astype(np.intp)
-    recoded: Values = lookup.take(codes)
+    recoded: Values = lookup.take(category_codes(codes) if codes.dtype.kind == "f" else codes)
     return recoded

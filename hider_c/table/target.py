@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hider_c.errors import InputError, quoted, suggestion
+from hider_c.table.dataset import Dataset
 from hider_c.table.durations import milliseconds
 from hider_c.table.encoder import Categories, read_number
 from hider_c.table.schema import Label, category_text
-from hider_c.table.table import Table
-from hider_c.table.timeline import clock_of, timeline_of
+from hider_c.table.series import Series, joined
+from hider_c.table.stretches import numbered, stretches
+from hider_c.table.timeline import whole_milliseconds
 
 NORMAL = "normal"
 
@@ -51,19 +53,27 @@ def limit_of(text: str) -> Limit | None:
     )
 
 
-def labels_ahead(table: Table, normal: int, ahead: str) -> NDArray[Any]:
+def labels_ahead(data: Dataset, normal: int, ahead: str) -> Series:
     """Give the normal rows that lie up to ``ahead`` before a fault, in the same run, that fault's class."""
-    if table.times is None or table.labels is None:
+    if data.times is None:
         raise InputError("--ahead needs the time of each row. Name its column with --time, or add --period.")
-    timeline = timeline_of(table, clock_of(table))
-    labels, rows = table.labels[timeline.order], np.arange(table.n_rows)
-    now = np.where(timeline.starts, 0, timeline.elapsed_ms).cumsum(dtype=np.int64)
-    runs, is_fault = timeline.starts.cumsum(), (labels != normal) & (labels >= 0)
-    coming = np.minimum.accumulate(np.where(is_fault, rows, rows[-1])[::-1])[::-1]
-    is_near = (
-        is_fault[coming] & (runs[coming] == runs) & (now[coming] - now <= milliseconds(ahead, "--ahead"))
+    labels, times, breaks = data.known_labels(), data.times, data.breaks(data.own_clock())
+    starts = np.concatenate(
+        [found.firsts[(found.values != normal) & (found.values >= 0)] for found in stretches(labels, breaks)]
     )
-    return timeline.restored(np.where(is_near & (labels == normal), labels[coming], labels))
+    if not len(starts):
+        return labels
+    faults, runs = labels[starts], breaks.searchsorted(starts, "right") - 1
+    earliest = whole_milliseconds(times[starts]) - milliseconds(ahead, "--ahead")
+
+    def warned(part: slice) -> NDArray[Any]:
+        own, coming = labels[part], numbered(starts, part) + 1
+        is_near = (own == normal) & (coming < len(starts))
+        is_near &= runs.take(coming, mode="clip") == numbered(breaks, part)
+        is_near &= earliest.take(coming, mode="clip") <= whole_milliseconds(times[part])
+        return np.where(is_near, faults.take(coming, mode="clip"), own)
+
+    return joined(map(warned, data.parts_for()))
 
 
 def find_class(name: object, classes: Sequence[Label]) -> Label:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from hider_c import limits
 from hider_c.table.schema import Clock
+from hider_c.table.stretches import Tally
 from hider_c.table.table import Table
 
 Instants = NDArray[np.int64]
@@ -46,26 +47,32 @@ def timeline_of(table: Table, clock: Clock | None = None) -> Timeline:
     if ((np.diff(runs) < 0) | ((np.diff(runs) == 0) & (np.diff(times) < 0))).any():
         order = np.lexsort((times, runs))
         runs, times = runs[order], times[order]
-    steps = np.diff((times + 500) // 1000, prepend=0)
-    is_start = np.diff(runs, prepend=-1) != 0
+    is_start, previous = np.diff(runs, prepend=-1) != 0, times[:1]
     if table.previous_time is not None and n_rows:
-        steps[0] -= (int(instants_of(table.previous_time)) + 500) // 1000
-        is_start[0] = steps[0] < 0
-    is_start |= steps > (RESTART if clock is None else clock.max_gap_ms)
-    return Timeline(order, np.where(is_start, RESTART, steps).astype(np.uint32))
+        previous = instants_of(table.previous_time)
+        is_start[0] = previous > times[0]
+    elapsed_ms = elapsed_between(np.append(previous, times), is_start)
+    if clock is not None:
+        elapsed_ms[elapsed_ms > clock.max_gap_ms] = RESTART
+    return Timeline(order, elapsed_ms)
 
 
-def clock_of(table: Table, period_ms: int | None = None) -> Clock | None:
-    """Take a log's period and its longest gap from its steps. Rows without two times have neither."""
-    elapsed = timeline_of(table).elapsed_ms if table.times is not None else np.empty(0, dtype=np.uint32)
-    return clock_for(elapsed[elapsed != RESTART], period_ms)
+def elapsed_between(instants: Instants, is_start: NDArray[np.bool_]) -> NDArray[np.uint32]:
+    """Give the milliseconds from each time to the next, or ``RESTART`` where a run starts."""
+    elapsed_ms: NDArray[np.uint32] = np.diff(whole_milliseconds(instants)).clip(max=RESTART).astype(np.uint32)
+    elapsed_ms[is_start] = RESTART
+    return elapsed_ms
 
 
-def clock_for(steps_ms: NDArray[Any], period_ms: int | None = None) -> Clock | None:
-    steps_ms = steps_ms[steps_ms > 0]
-    if not len(steps_ms):
+def whole_milliseconds(instants: Instants) -> NDArray[np.int64]:
+    return (instants + 500) // 1000
+
+
+def clock_for(steps_ms: Tally, period_ms: int | None = None) -> Clock | None:
+    steps_ms = Tally(steps_ms.values, steps_ms.counts * (steps_ms.values > 0))
+    if not steps_ms.total:
         return None
-    usual, long = np.quantile(steps_ms, (0.5, 0.95), method="lower").tolist()
+    usual, long = int(steps_ms.quantile(0.5)), int(steps_ms.quantile(0.95))
     period = min(period_ms or usual, limits.MAX_GAP_MS // 2)
     # In a log that is written on change, long steps are common, and are no holes.
     gap = min(max(_PERIODS_HELD * period, 4 * long), limits.MAX_PERIODS_HELD * period, limits.MAX_GAP_MS)
@@ -77,9 +84,14 @@ def instants_of(times: Any) -> Instants:
     return instants
 
 
-def filled(instants: Instants) -> Instants:
-    """Give a row without a time that of the row before it, so that it keeps its place."""
+def filled(instants: Instants, before: int | None = None) -> Instants:
+    """Give a row without a time that of the row before it, so that it keeps its place.
+
+    The first rows get the time ``before``, or else the first that is known.
+    """
     known = instants != NO_TIME
-    if known.all() or not known.any():
-        return instants if known.any() else np.zeros_like(instants)
-    return instants[np.maximum.accumulate(np.where(known, np.arange(len(known)), known.argmax()))]
+    if known.all():
+        return instants
+    if before is None:
+        before = instants[known.argmax()] if known.any() else 0
+    return np.append(instants, before)[np.maximum.accumulate(np.where(known, np.arange(len(known)), -1))]

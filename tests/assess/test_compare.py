@@ -7,8 +7,8 @@ import pytest
 from plant_logs import faults_at, log_of
 
 import hider_c
-from hider_c import InputError
-from hider_c.assess.compare import USUAL_LEARNERS, compare
+from hider_c import InputError, compare
+from hider_c.assess.compare import USUAL_LEARNERS
 from hider_c.learn import fits
 from hider_c.learn.training import train
 from hider_c.rivals import sklearn_peers
@@ -27,7 +27,7 @@ def table():
 
 
 def test_every_learner_beats_the_majority(table):
-    comparison = compare(table, [*USUAL_LEARNERS, "naive-bayes", "knn", "svm"], size_limits=[1], n_folds=3)
+    comparison = compare(table, learners=[*USUAL_LEARNERS, "naive-bayes", "knn", "svm"], sizes=[1], folds=3)
     *learners, majority = comparison.learners
     assert [each.learner for each in learners] == [*USUAL_LEARNERS, "naive-bayes", "knn", "svm"]
     assert max(each.error for each in learners) < 0.1
@@ -39,7 +39,7 @@ def test_every_learner_beats_the_majority(table):
 
 
 def test_the_folds_are_those_of_train(table):
-    (result, _) = compare(table, ["c45"], seed=3).learners
+    (result, _) = compare(table, learners=["c45"], seed=3).learners
     validation = hider_c.train(table, learner="c45", seed=3).validation
     assert result.error == validation.figures.error_with_guesses
 
@@ -51,7 +51,7 @@ def test_a_learner_sees_neither_held_out_times_nor_their_neighbours(monkeypatch)
 
     gaps = []
     monkeypatch.setattr(sklearn_peers, "nearest_neighbours", spy)
-    comparison = compare(faults_at([500, 3000]), ["knn"])
+    comparison = compare(faults_at([500, 3000]), learners=["knn"])
     assert comparison.method == "time blocks"
     assert gaps == [np.timedelta64(comparison.gap + 1, "m")] * 5
 
@@ -61,7 +61,7 @@ def test_a_learner_that_refuses_does_not_stop_the_others(table, monkeypatch):
         raise InputError("too wide")
 
     monkeypatch.setattr(sklearn_peers, "nearest_neighbours", refuse)
-    comparison = compare(table, ["c45", "knn"])
+    comparison = compare(table, learners=["c45", "knn"])
     assert [each.learner for each in comparison.learners] == ["c45", "majority"]
     assert comparison.refusals == {"knn": "too wide"}
 
@@ -75,7 +75,7 @@ def test_only_hider_may_outlast_the_time_limit(table, monkeypatch):
 
     monkeypatch.setattr(fits, "train", slow)
     monkeypatch.setattr(time, "perf_counter", itertools.count(step=100).__next__)
-    comparison = compare(table, ["hider", "cogito", "forest"], size_limits=[], time_limit=30)
+    comparison = compare(table, learners=["hider", "cogito", "forest"], sizes=[], time_limit=30)
     assert [each.learner for each in comparison.learners] == ["hider", "majority"]
     assert list(comparison.refusals) == ["cogito", "forest"]
     assert "over 30 seconds" in comparison.refusals["cogito"]

@@ -7,12 +7,12 @@ from random_models import model_of
 
 import hider_c
 from hider_c import evaluate
-from hider_c.assess import text
-from hider_c.assess.answers import is_training_data
-from hider_c.assess.sensors import dead_sensors
+from hider_c.assess import sensors, text
+from hider_c.assess.answers import answer
 from hider_c.learn.options import Options
 from hider_c.learn.training import train
 from hider_c.model.rules import AlarmFilter, Condition
+from hider_c.table.dataset import Dataset
 from hider_c.table.schema import NumericColumn
 
 COLUMNS = [NumericColumn(name, "", (0, 9)) for name in ("x0", "x1")]
@@ -25,6 +25,11 @@ def scored(truth, answers, **options):
     """Score a row for each letter. An answer of ? is a failed reading."""
     readings = [{"n": 0, "H": 1, "L": 2, "?": np.nan}[letter] for letter in answers]
     return evaluate(RULES, log_of([readings], list(truth)), **options)
+
+
+def dead_sensors(rules, table, normal):
+    data = Dataset.of(table)
+    return sensors.dead_sensors(rules, data, answer(rules, data), normal)
 
 
 def test_figures_worked_by_hand():
@@ -87,8 +92,8 @@ def test_dead_sensors():
 def test_training_data_is_recognised_in_any_order():
     table = faults_at([100], n_rows=500)
     rules = train(table, Options(learner="c45"))
-    assert is_training_data(rules, table.take(np.arange(500)[::-1]))
-    assert not is_training_data(rules, faults_at([100, 300], n_rows=500))
+    assert evaluate(rules, table.take(np.arange(500)[::-1])).is_training_data
+    assert not evaluate(rules, faults_at([100, 300], n_rows=500)).is_training_data
 
 
 def test_a_share_is_never_rounded_to_none_or_all():

@@ -12,6 +12,7 @@ from hider_c.learn import fits
 from hider_c.learn.fits import Recipe
 from hider_c.learn.folds import split
 from hider_c.learn.options import Options
+from hider_c.table.dataset import Dataset
 
 QUICK = {"effort": 0.2}
 
@@ -59,13 +60,13 @@ def test_the_model_depends_on_neither_validation_nor_threads_nor_row_order():
 
 def test_nothing_of_a_held_out_fold_reaches_its_model():
     table = faults_at([500, 2500, 4500, 6500, 8500], n_rows=10_000)
-    folds = split(table)
+    folds = split(Dataset.of(table))
     labels, values = table.labels.copy(), np.array(table.values)
-    labels[folds.held_out(2)] ^= 1
-    values[:, folds.held_out(2)] += 1000
+    labels[folds.is_held_out(2)] ^= 1
+    values[:, folds.is_held_out(2)] += 1000
 
-    def models(each):
-        found = fits.fit_parts(each, Recipe(Options(**QUICK)), folds, [1, 2], stage="")
+    def models(own):
+        found = fits.fit_parts(Dataset.of(own), Recipe(Options(**QUICK)), folds, [1, 2], stage="")
         return [fit.rules.to_json() for fit in found]
 
     honest, changed = models(table), models(replace(table, labels=labels, values=tuple(values)))
@@ -124,20 +125,25 @@ def test_tiny_tables(n_rows, timed):
 
 def test_ctrl_c_stops_the_other_threads(monkeypatch):
     def endless(table, options, *, n_jobs, progress):
-        for _ in itertools.repeat(None, 2000):
-            progress(0.5)
-            threading.Event().wait(0.005)
-        finished.append(True)
+        running.append(True)
+        try:
+            for _ in itertools.repeat(None, 2000):
+                progress(0.5)
+                threading.Event().wait(0.005)
+            finished.append(True)
+        finally:
+            running.pop()
 
     def interrupt(stage, share):
-        raise KeyboardInterrupt
+        if share:
+            raise KeyboardInterrupt
 
-    finished, n_threads = [], threading.active_count()
+    running, finished = [], []
     monkeypatch.setattr(fits, "train", endless)
     with pytest.raises(KeyboardInterrupt):
         hider_c.train(faults_at([500]), **QUICK, progress=interrupt)
     assert not finished
-    assert threading.active_count() == n_threads
+    assert not running
 
 
 def random_runs(n_runs=20, length=100):

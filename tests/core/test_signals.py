@@ -51,23 +51,27 @@ def slow_signal(kind, span, samples, reading):
 
 
 @SEEDS
-@pytest.mark.parametrize("kind", signals.KINDS)
-def test_a_signal_follows_its_definition_in_any_pieces(kind, seed):
+@pytest.mark.parametrize("choices", [(2, 3, 16, 50), (2, 4, 16)])
+def test_signals_follow_their_definitions_in_any_pieces_and_at_any_rows(choices, seed):
     rng = np.random.default_rng(seed)
-    span, ticks = int(rng.choice([2, 3, 16, 50])), rough_ticks(rng, 120)
+    kinds, ticks = (np.arange(seed, 3 * seed + 1) % 4).tolist(), rough_ticks(rng, 120)
+    spans = rng.choice(choices, len(kinds)).tolist()
     readings = rng.integers(-1000, 1000, 120) if seed % 2 else rng.choice([-2, 2], 120) * signals.LIMIT
     readings = np.where(rng.random(120) < 0.1, signals.NONE, readings).astype(np.int32)
-    state, cut = np.zeros(4, dtype=np.int32), rng.integers(120)
+    states, cut = np.zeros((len(kinds), 4), dtype=np.int32), rng.integers(120)
     pieces = (slice(cut), slice(cut, None))
-    found = [
-        signals.follow(readings[part], ticks[part], signals.KINDS.index(kind), span, state) for part in pieces
+    found = np.hstack([signals.follow(readings[part], ticks[part], kinds, spans, states) for part in pieces])
+    calls = list(zip(readings.tolist(), samples_so_far(readings, ticks, signals.NONE), strict=True))
+    assert found.tolist() == [
+        [
+            reading if reading == signals.NONE else slow_signal(signals.KINDS[kind], span, samples, reading)
+            for reading, samples in calls
+        ]
+        for kind, span in zip(kinds, spans, strict=True)
     ]
-    assert np.concatenate(found).tolist() == [
-        reading if reading == signals.NONE else slow_signal(kind, span, samples, reading)
-        for reading, samples in zip(
-            readings.tolist(), samples_so_far(readings, ticks, signals.NONE), strict=True
-        )
-    ]
+    rows, again = np.sort(rng.integers(120, size=3 * seed)), np.zeros_like(states)
+    assert signals.follow(readings, ticks, kinds, spans, again, rows).tolist() == found[:, rows].tolist()
+    assert again.tolist() == states.tolist()
 
 
 @SEEDS

@@ -5,13 +5,19 @@ import pytest
 from plant_logs import log_of, random_blocks
 
 from hider_c import InputError
-from hider_c.learn.folds import split
+from hider_c.learn import folds as folding
+from hider_c.table.dataset import Dataset
+
+
+def split(table, *more, **options):
+    return folding.split(Dataset.of(table), *more, **options)
 
 
 def test_blocks_follow_time_in_a_file_that_does_not():
     table = random_blocks(0).take(np.random.default_rng(0).permutation(6000))
-    folds = split(table)
-    times = np.concatenate([table.times[folds.held_out(fold)] for fold in range(5)])
+    data = Dataset.of(table)
+    folds = folding.split(data)
+    times = np.concatenate([table.times[data.rows[folds.is_held_out(fold)]] for fold in range(5)])
     assert folds.method == "time blocks"
     assert (times == np.sort(table.times)).all()
 
@@ -20,8 +26,9 @@ def test_no_training_row_lies_in_a_run_that_a_block_edge_cuts():
     table = random_blocks(0, n_rows=6300, block=100)
     folds = split(table)
     for fold in range(5):
-        assert not set(folds.held_out(fold) // 100) & set(folds.training(fold) // 100)
-        assert len(folds.training(fold)) > 0.7 * table.n_rows
+        blocks = np.arange(table.n_rows) // 100
+        assert not set(blocks[folds.is_held_out(fold)]) & set(blocks[folds.is_training(fold)])
+        assert folds.is_training(fold).sum() > 0.7 * table.n_rows
 
 
 def test_labels_without_memory_need_no_gap():
@@ -32,7 +39,7 @@ def test_a_row_without_a_time_keeps_its_place():
     table = random_blocks(0)
     times = table.times.copy()
     times[100:103] = np.datetime64("NaT", "m")
-    assert split(replace(table, times=times)).rows.order.tolist() == list(range(6000))
+    assert Dataset.of(replace(table, times=times)).values[0].tolist() == table.values[0].tolist()
 
 
 def test_a_log_without_times_keeps_its_order():
@@ -43,10 +50,9 @@ def test_a_file_sorted_by_class_is_shuffled_into_even_folds():
     table = log_of([np.random.default_rng(0).random(150)], np.repeat(["a", "b", "c"], 50), timed=False)
     folds = split(table)
     assert folds.method == "shuffled"
-    assert sorted(folds.rows.order) == list(range(150))
     for fold in range(5):
-        assert np.bincount(table.labels[folds.held_out(fold)]).tolist() == [10, 10, 10]
-    assert (split(table, seed=1).rows.order != folds.rows.order).any()
+        assert np.bincount(table.labels[folds.is_held_out(fold)]).tolist() == [10, 10, 10]
+    assert (split(table, seed=1).fold_of != folds.fold_of).any()
 
 
 @pytest.mark.parametrize(("n_rows", "n_folds"), [(9, 5), (100, 2)])

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from sklearn.datasets import load_breast_cancer, load_digits, load_wine
 
 from hider_c import HiderClassifier, RuleList
-from hider_c.learn import examples as examples_module
+from hider_c.learn import sampling
 from hider_c.model.rules import Rule
 
 pytestmark = pytest.mark.filterwarnings("ignore:No rule gives")
@@ -123,7 +123,7 @@ def test_a_long_rule_that_pays_is_kept():
 
 
 def test_a_sample_keeps_a_rare_class_and_counts_come_from_all_rows(monkeypatch):
-    monkeypatch.setattr(examples_module, "MAX_EXAMPLES", 3000)
+    monkeypatch.setattr(sampling, "MAX_EXAMPLES", 3000)
     X = np.random.default_rng(0).random((20_000, 3))
     y = np.where(X[:, 0] < 0.002, 2, X[:, 1] > 0.5)
     fitted = HiderClassifier().fit(X, y)

@@ -8,6 +8,7 @@ import hider_c
 from hider_c import InputError
 from hider_c.learn.folds import split
 from hider_c.readers import reading
+from hider_c.table.dataset import Dataset
 
 
 def plant(fault, seed=0, n_rows=6000, length=100):
@@ -101,8 +102,11 @@ def test_a_frozen_sensor_is_no_normal_reading():
 def test_held_out_rows_reach_no_signal_of_training():
     frame = plant("shakes")
     table = hider_c.read_table(frame, "state")
-    folds = split(table)
-    frame.loc[folds.held_out(2), "Flow"] *= 3
-    models = [rules_for(folds.training_table(own, 2)) for own in (table, hider_c.read_table(frame, "state"))]
+    folds = split(Dataset.of(table))
+    frame.loc[folds.is_held_out(2), "Flow"] *= 3
+    models = [
+        rules_for(folds.training_data(Dataset.of(own), 2).table())
+        for own in (table, hider_c.read_table(frame, "state"))
+    ]
     assert models[0].inputs.needs_times
     assert models[0].to_json() == models[1].to_json()

@@ -1,9 +1,15 @@
 import numpy as np
 import pytest
 
-from hider_c.learn.skill import has_skill
+from hider_c.assess.answers import cross_count
+from hider_c.learn import skill
+from hider_c.learn.autocorrelation import design_effect
 
 EQUAL = np.ones(2)
+
+
+def has_skill(truth, guess, class_weights):
+    return skill.has_skill(cross_count(truth, 2, guess, 2), class_weights, design_effect(truth, guess))
 
 
 @pytest.mark.parametrize("flicker", [0, 0.1])

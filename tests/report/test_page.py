@@ -9,14 +9,15 @@ from plant_logs import faults_at, log_of, random_blocks
 from random_models import model_of, probing_rows, random_model
 
 import hider_c
-from hider_c.assess.alarms import Watch
 from hider_c.assess.answers import answer
+from hider_c.assess.watch import Watch
 from hider_c.learn.options import Options
 from hider_c.learn.training import train
 from hider_c.model.rules import Condition, Rule
 from hider_c.report import charts
-from hider_c.report.page import report_html
+from hider_c.report import page as sheet
 from hider_c.report.timeline import Axis
+from hider_c.table.dataset import Dataset
 from hider_c.table.schema import CategoricalColumn, NumericColumn, Schema
 from hider_c.table.table import Table
 
@@ -25,6 +26,10 @@ RULES = model_of(
     [([Condition("x0", at_least=5)], "fault"), ([], "normal")],
     ("fault", "normal"),
 )
+
+
+def report_html(rules, table, **names):
+    return sheet.report_html(rules, Dataset.of(table), **names)
 
 
 class Page(HTMLParser):
@@ -111,22 +116,23 @@ def test_a_model_with_only_a_default_rule():
 
 
 def test_the_timeline_puts_an_episode_where_it_happened():
-    table = faults_at([3000], length=600).take(np.random.default_rng(0).permutation(6000))
-    ((truth, answered),) = Axis(table, Watch.of(table, None)).lanes(answer(RULES, table), [0]).classes
+    data = Dataset.of(faults_at([3000], length=600).take(np.random.default_rng(0).permutation(6000)))
+    ((truth, answered),) = Axis(data, Watch.of(data, None)).lanes(answer(RULES, data), [0]).classes
     assert truth.most == answered.most == "M500.0 0H600.0V1H500.0Z"
 
 
 def test_a_threshold_is_drawn_on_the_scale_of_the_axis():
     values = np.linspace(0, 10, 1000, dtype=np.float32)
-    chart = charts.distribution(values, np.zeros(1000, dtype=int), [0], [4.0])
+    chart = charts.distribution(values, np.zeros(1000, dtype=int), np.arange(1000), [0], [4.0])
     assert chart.thresholds[0] in chart.ticks
 
 
 def test_a_hole_of_a_year_takes_no_room():
     table = faults_at([3000], length=600)
     table.times[1000:] += np.timedelta64(365, "D")
-    axis = Axis(table, Watch.of(table, None))
-    assert axis.lanes(answer(RULES, table), [0]).classes[0][0].most == "M500.0 0H600.0V1H500.0Z"
+    data = Dataset.of(table)
+    axis = Axis(data, Watch.of(data, None))
+    assert axis.lanes(answer(RULES, data), [0]).classes[0][0].most == "M500.0 0H600.0V1H500.0Z"
     assert (axis.breaks, axis.ticks[0].text[:4], axis.ticks[-1].text[:4]) == ("M166.7 0V1", "2025", "2026")
 
 

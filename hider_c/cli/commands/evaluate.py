@@ -18,8 +18,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    with terminal.progress("Evaluating"):
-        evaluation = api.evaluate(**keywords(arguments))
+    with terminal.progress() as show:
+        evaluation = api.evaluate(**keywords(arguments), progress=show)
     is_flattered = arguments.json and getattr(evaluation, "is_training_data", False)
     terminal.notify([*evaluation.notices, *[TRAINING_DATA_WARNING] * is_flattered])
     terminal.say_result(evaluation, as_json=arguments.json)

@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    with terminal.progress("Writing the sheet"):
-        written = api.report(**keywords(arguments))
+    with terminal.progress() as show:
+        written = api.report(**keywords(arguments), progress=show)
     terminal.notify(written.notices)
     terminal.tell(f"Saved {printable(arguments.output)}")

@@ -21,6 +21,8 @@ except ImportError as error:
     raise InputError("reading Parquet needs pyarrow. Run: pip install pyarrow") from error
 
 _PIECE_CELLS = 2**22
+# Without a buffer, pyarrow reads a whole row group at once, and that may be the whole file.
+_BUFFER_BYTES = 2**16
 
 
 def read_parquet(stream: streams.Stream) -> Source:
@@ -41,7 +43,13 @@ def read_parquet(stream: streams.Stream) -> Source:
         if len(set(names)) < len(names):
             raise InputError("two columns have the same name. Rename one of them.")
         # As dictionaries, a long text that is repeated is held once.
-        file = pq.ParquetFile(content, metadata=file.metadata, read_dictionary=names)
+        file = pq.ParquetFile(
+            content,
+            metadata=file.metadata,
+            read_dictionary=names,
+            buffer_size=_BUFFER_BYTES,
+            pre_buffer=False,
+        )
         first = next(file.iter_batches(max(5000 // max(len(names), 1), 12), columns=names), None)
         sample = [[] if first is None else _sample(first.column(name)) for name in names]
 
@@ -116,8 +124,7 @@ def _cells(array: Any, kind: Kind, lines: Any) -> Cells:
         array = array.cast(pa.string()).dictionary_encode()
     texts = array.dictionary.cast(pa.string()).fill_null("").to_numpy(zero_copy_only=False)
     codes = array.indices.cast(pa.int32()).fill_null(-1).to_numpy()
-    # Taking every row drops the dictionary's unused entries.
-    cells = Cells(lines, None, codes, texts).take(np.arange(len(lines)))
+    cells = Cells(lines, None, codes, texts).without_unused_texts()
     if max(map(len, cells.texts), default=0) > limits.MAX_CELL_LENGTH:
         longest = int(np.argmax(list(map(len, cells.texts))))
         check_cell_length(len(cells.texts[longest]), f"row {cells.line_of(longest)}")

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hider_c.table.series import Series, changes, probed
 from hider_c.table.table import Indexes
 
 Floats = NDArray[np.float64]
@@ -12,10 +13,9 @@ Floats = NDArray[np.float64]
 _MOST_PAIRS = 50_000
 
 
-def run_starts(values: NDArray[Any], breaks: NDArray[np.bool_] | None = None) -> Indexes:
-    """Give the index at which each run of equal values begins. One begins at each of the ``breaks`` too."""
-    is_start = np.r_[True, values[1:] != values[:-1]][: len(values)]
-    return np.flatnonzero(is_start if breaks is None else is_start | breaks)
+def stretch_starts(values: NDArray[Any]) -> Indexes:
+    """Give the index at which each stretch of equal values begins."""
+    return np.flatnonzero(changes(values, slice(0, len(values))))
 
 
 def autocorrelation(
@@ -45,7 +45,10 @@ def design_effect(one: NDArray[Any], other: NDArray[Any], runs: NDArray[Any] | N
     return max(1.0, 2 * float(np.trapezoid(kappas * others * shares, lags)))
 
 
-def label_memory(labels: NDArray[Any], likeness: float = 0.1) -> int:
+def label_memory(labels: Series, likeness: float = 0.1) -> int:
     """Give about the lag up to which labels are more alike than this, where 1 is equal and 0 is chance."""
-    lags, kappas, _ = autocorrelation(labels)
-    return int(lags[np.argmax(kappas <= likeness)] if (kappas <= likeness).any() else lags[-1] + 1) - 1
+    lags, kappas, _ = autocorrelation(labels[rows := probed(len(labels))])
+    return int(
+        rows.step
+        * ((lags[np.argmax(kappas <= likeness)] if (kappas <= likeness).any() else lags[-1] + 1) - 1)
+    )

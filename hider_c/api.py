@@ -39,6 +39,7 @@ from hider_c.readers.rule_file import rule_text
 from hider_c.report.predictions import PredictionWriter
 from hider_c.table.dataset import Dataset
 from hider_c.table.frames import is_frame
+from hider_c.table.scratch import tidied
 from hider_c.table.table import Table
 from hider_c.table.target import find_class
 
@@ -58,6 +59,7 @@ class Written:
     notices: tuple[str, ...]
 
 
+@tidied()
 def train(
     data: Any,
     target: str | None = None,
@@ -158,6 +160,7 @@ def predict(
     return Written(writer.n_rows, (*notices, *writer.notices()))
 
 
+@tidied()
 def evaluate(
     rules: Rules,
     data: Any,
@@ -179,6 +182,7 @@ def evaluate(
     )
 
 
+@tidied()
 def report(
     rules: Rules,
     data: Any,
@@ -221,6 +225,7 @@ def diff(old: Rules, new: Rules, data: Any = None, *, rows: int = 10, **options:
     return difference(old, new, (old_table, new_table), rows)
 
 
+@tidied()
 def compare(
     data: Any,
     target: str | None = None,

@@ -12,7 +12,7 @@ enum { HIDER_PORTABLE, HIDER_POPCNT, HIDER_AVX2 };
 
 /* The return type of a function that is compiled for AVX2 too, where the loader can choose between the two. */
 #if defined(__GNUC__) && !defined(__clang__) && defined(__x86_64__) && defined(__GLIBC__)
-#define HIDER_VECTORIZED_VOID __attribute__((target_clones("avx2", "default"), flatten)) void
+#define HIDER_VECTORIZED_VOID __attribute__((target_clones("avx2", "default"))) void
 #else
 #define HIDER_VECTORIZED_VOID void
 #endif

@@ -9,18 +9,18 @@ cdef enum Kind:
     AVERAGE, CHANGE, SWING, JITTER
 
 cdef enum:
-    N_LANES = 8
+    N_LANES = 24
+    VECTOR = 8
 
 cdef struct Lanes:
     # Signals side by side. Once all have seen a whole span, and each span is a power of two, they only shift.
     int32_t kind[N_LANES]
     int32_t span[N_LANES]
     int32_t span_bits[N_LANES]
-    int32_t count[N_LANES]
     int32_t level[N_LANES]
     int32_t size[N_LANES]
-    int32_t held
-    Py_ssize_t n_used
+    int32_t held, count, longest
+    int n_used, width
     bint has_shifts
 
 cdef extern from "bits.h":
@@ -109,20 +109,22 @@ def follow(const int32_t[::1] readings not None, const int32_t[::1] ticks not No
     cdef Py_ssize_t first, lane, signal
     for first in range(0, n_signals if readings.shape[0] else 0, N_LANES):
         lanes.n_used, lanes.held, lanes.has_shifts = min(n_signals - first, N_LANES), states[first, 1], True
-        for lane in range(N_LANES):
-            # Spare lanes repeat the last signal.
+        # Spare lanes repeat the last signal, to fill a vector.
+        lanes.width = 1 if lanes.n_used == 1 else (lanes.n_used + VECTOR - 1) // VECTOR * VECTOR
+        lanes.count = lanes.longest = 0
+        for lane in range(lanes.width):
             signal = min(first + lane, n_signals - 1)
             lanes.kind[lane], lanes.span[lane] = kinds[signal], spans[signal]
             lanes.span_bits[lane] = spans[signal].bit_length() - 1
             lanes.has_shifts &= spans[signal].bit_count() == 1
-            lanes.count[lane], lanes.level[lane] = states[signal, 0], states[signal, 2]
-            lanes.size[lane] = states[signal, 3]
+            lanes.count, lanes.longest = max(lanes.count, states[signal, 0]), max(lanes.longest, lanes.span[lane])
+            lanes.level[lane], lanes.size[lane] = states[signal, 2], states[signal, 3]
         with nogil:
             follow_lanes(&lanes, &readings[0], &ticks[0], readings.shape[0],
                          &rows[0] if rows is not None and n_values else NULL,
                          &values[first, 0] if n_values else NULL, n_values)
         for lane in range(lanes.n_used):
-            states[first + lane, 0], states[first + lane, 1] = lanes.count[lane], lanes.held
+            states[first + lane, 0], states[first + lane, 1] = min(lanes.count, lanes.span[lane]), lanes.held
             states[first + lane, 2], states[first + lane, 3] = lanes.level[lane], lanes.size[lane]
     return found
 
@@ -188,43 +190,56 @@ def filter_alarms(const int32_t[::1] answers not None, const int32_t[::1] ticks 
 cdef vectorized follow_lanes(Lanes* lanes, const int32_t* readings, const int32_t* ticks, Py_ssize_t n_rows,
                              const Py_ssize_t* rows, int32_t* values, Py_ssize_t n_values) noexcept nogil:
     """O(calls + periods). With ``rows`` NULL, each of the first ``n_values`` calls gives a value."""
-    cdef Lanes own = lanes[0]
-    cdef Py_ssize_t row, lane, n_given = 0
-    cdef int32_t reading, sample, n_due, count = 0, longest = 0
-    for lane in range(N_LANES):
-        count, longest = max(count, own.count[lane]), max(longest, own.span[lane])
+    # A lone signal, as a model often has, is much the quicker for a loop of its own.
+    if lanes.n_used == 1:
+        follow_rows(lanes, 1, readings, ticks, n_rows, rows, values, n_values)
+    else:
+        follow_rows(lanes, lanes.width, readings, ticks, n_rows, rows, values, n_values)
+
+
+cdef inline void follow_rows(Lanes* lanes, int width, const int32_t* readings, const int32_t* ticks, Py_ssize_t n_rows,
+                             const Py_ssize_t* rows, int32_t* values, Py_ssize_t n_values) noexcept nogil:
+    cdef Py_ssize_t row, lane, n_given = 0, n_used = min(width, lanes.n_used)
+    cdef Py_ssize_t wanted = (rows[0] if rows else 0) if n_values else -1
+    cdef int32_t reading
+    cdef bint is_steady = False
     for row in range(n_rows):
-        reading, n_due = readings[row], ticks[row]
-        if n_due < 0:
-            count = n_due = 0
-        if n_due == 0 and count == 0:
-            n_due = 1
-        while n_due > 0:
-            sample = own.held if n_due > 1 else reading
-            n_due -= 1
-            if sample == NO_READING:
-                continue
-            if count == longest and own.has_shifts:
-                advance(&own, sample, count, True)
-            else:
-                count += count < longest
-                advance(&own, sample, count, False)
-        own.held = reading
-        while n_given < n_values and (rows[n_given] if rows else n_given) == row:
-            for lane in range(own.n_used):
-                values[lane * n_values + n_given] = value_of(&own, lane, reading)
+        reading = readings[row]
+        if is_steady and ticks[row] == 1 and reading != NO_READING:
+            advance(lanes, width, reading, True)
+        else:
+            lanes.held = readings[row - 1] if row else lanes.held
+            catch_up(lanes, reading, ticks[row])
+            is_steady = lanes.count == lanes.longest and lanes.has_shifts
+        while row == wanted:
+            for lane in range(n_used):
+                values[lane * n_values + n_given] = value_of(lanes, lane, reading)
             n_given += 1
-    for lane in range(N_LANES):
-        own.count[lane] = min(count, own.span[lane])
-    lanes[0] = own
+            wanted = (rows[n_given] if rows else n_given) if n_given < n_values else -1
+    lanes.held = readings[n_rows - 1]
 
 
-cdef inline void advance(Lanes* lanes, int32_t sample, int32_t count, bint shifts) noexcept nogil:
-    """Take one more sample in every lane. There is no branch, so the lanes make one vector."""
-    cdef int lane
+cdef vectorized catch_up(Lanes* lanes, int32_t reading, int32_t n_due) noexcept nogil:
+    """Take any call. A late one holds the last reading over the periods that it missed."""
+    cdef int32_t sample
+    if n_due < 0:
+        lanes.count = n_due = 0
+    if n_due == 0 and lanes.count == 0:
+        n_due = 1
+    while n_due > 0:
+        sample = lanes.held if n_due > 1 else reading
+        n_due -= 1
+        if sample != NO_READING:
+            lanes.count += lanes.count < lanes.longest
+            advance(lanes, lanes.width, sample, False)
+
+
+cdef inline void advance(Lanes* lanes, int width, int32_t sample, bint shifts) noexcept nogil:
+    """Take one more sample in every lane. Nothing branches on a lane, so they make vectors."""
+    cdef int lane, count = lanes.count
     cdef int32_t before, after, gap
     cdef bint is_jitter
-    for lane in range(N_LANES):
+    for lane in range(width):
         before = lanes.level[lane] if shifts or count > 1 else sample
         after = before + share(lanes, lane, sample - before, count, shifts)
         is_jitter = lanes.kind[lane] == JITTER

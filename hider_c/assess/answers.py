@@ -59,8 +59,8 @@ def answer(rules: RuleList, data: Dataset, classes: tuple[str, ...] | None = Non
     classes = classes or class_names(rules.schema.classes, data.schema.classes)
     rule, decision = Writer(), Writer()
     for _, found in matches(rules, data, None, guess=True):
-        rule.add(found.rule)
-        decision.add(decisions(rules, found, classes))
+        rule.add(found.rule.astype(np.min_scalar_type(-1 - rules.n_rules)))
+        decision.add(decisions(rules, found, classes).astype(np.min_scalar_type(-1 - len(classes))))
     guess = mapped(_rule_classes(rules, classes).take, rule.series)
     truth = (
         guess

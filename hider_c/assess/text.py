@@ -158,7 +158,7 @@ def description(data: Dataset) -> str:
     )
     lines = [f"Read {source}: {', '.join(parts)}."]
     if span and schema.clock:
-        runs = counted(len(data.breaks(schema.clock)), "run")
+        runs = counted(len(data.whole.breaks(schema.clock)), "run")
         where = (
             f"Time column {quoted(schema.time)}: {span}"
             if schema.time

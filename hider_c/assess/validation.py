@@ -6,7 +6,6 @@ from itertools import compress
 
 import numpy as np
 from msgspec import structs
-from numpy.typing import NDArray
 
 from hider_c.assess import text
 from hider_c.assess.answers import Answers, answer, class_names, cross_count
@@ -21,7 +20,7 @@ from hider_c.learn.workers import Workers
 from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import AlarmFilter, Validated
 from hider_c.table.dataset import Dataset
-from hider_c.table.series import Series, joined
+from hider_c.table.series import Array, Series, joined
 
 MIN_ROWS = MIN_ROWS_PER_FOLD * N_FOLDS
 
@@ -93,9 +92,9 @@ def held_out_answers(data: Dataset, folds: Folds, fits: Sequence[Fit], n_jobs: i
         by_fold = workers.map(lambda fit: answer(fit.rules, data, classes), fits, data.n_rows)
 
     def held_out(columns: list[Series]) -> Series:
-        def own(part: slice) -> NDArray[np.int32]:
+        def own(part: slice) -> Array:
             fold_of = folds.fold_of[part]
-            found = np.empty(len(fold_of), dtype=np.int32)
+            found = np.empty(len(fold_of), dtype=np.min_scalar_type(-1 - len(classes)))
             for fold in range(int(fold_of.min()), int(fold_of.max()) + 1):
                 np.copyto(found, columns[fold][part], where=fold_of == fold)
             return found

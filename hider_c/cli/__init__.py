@@ -25,7 +25,7 @@ COMMANDS = {
 
 BAD_INPUT = 2
 # A shell reports a death by signal as 128 and the signal's number.
-INTERRUPTED, PIPE_CLOSED, TERMINATED = 130, 141, 143
+INTERRUPTED, PIPE_CLOSED = 130, 141
 
 
 class _Parser(ArgumentParser):
@@ -36,8 +36,10 @@ class _Parser(ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run as a program, and return the exit status."""
     terminal.prepare()
-    # Leaving by an exception removes half-written files.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
+    # Leaving by an exception removes half-written and temporary files. Under nohup, a hang-up stays ignored.
+    for number in filter(None, (signal.SIGTERM, getattr(signal, "SIGHUP", None))):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
     return run(sys.argv[1:] if argv is None else argv)
 
 

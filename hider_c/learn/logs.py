@@ -86,7 +86,6 @@ def prepare_log(
     fading_span = _LASTING * episodes.fault_lengths.median()
     derived = [parse_signal(text, schema) for text in options.derive]
     offered = _offered(schema, options, [*derived, *earlier], episodes.lengths.median())
-    rarity = _rarity(data.class_sizes(), episodes.counts, options.simplicity)
     if found.is_open is not None:
         is_open = data.over_recording(found.is_open)
         all_labels = joined(np.where(is_open[part], all_labels[part], -1) for part in parts(all_labels))
@@ -139,10 +138,17 @@ def prepare_log(
     weights = np.r_[weights[shuffled] * (1 - len(copied) / len(rows)), weights[copied]]
     weights, class_weights = class_weighted(weights, labels, options.class_weight, schema)
     bits = np.array(
-        [_SIGNAL_BITS * (each.signal not in (None, *derived)) for each in attributes], dtype=np.float64
+        [_SIGNAL_BITS * (attribute.signal not in (None, *derived)) for attribute in attributes],
+        dtype=np.float64,
     )
-    # Each row of the sample stands for several, which is much the same as a higher price.
-    stride, kept = max(1, min(options.simplicity, data.n_rows / len(rows))), weights > 0
+    # A row of the sample stands for several, but even with its copy it is at most one observation. Without
+    # that floor, logs of independent rows got up to 60 conditions where 2 were true. With it, up to 9.
+    sizes = class_sizes(all_labels, len(schema.classes))
+    stride, kept = max(1, sizes.sum() / len(rows)), weights > 0
+    simplicity = max(options.simplicity, stride * (2 if len(copied) else 1) * min(options.simplicity, 1))
+    row_worth = (
+        stride * options.simplicity / simplicity * _rarity(data.class_sizes(), episodes.counts, simplicity)
+    )
     described = tuple(attribute.column for attribute in attributes)
     examples = Examples(
         values if kept.all() else values.compress(kept, axis=1),
@@ -150,12 +156,11 @@ def prepare_log(
         labels[kept],
         weights[kept] / stride,
         len(schema.classes),
-        Guidance(bits, stride * rarity),
+        Guidance(bits, row_worth),
         int(kept[len(rows) :].sum()),
     )
     signals = tuple(attribute.signal for attribute in attributes if attribute.signal is not None)
     schema = structs.replace(schema, columns=tuple(columns), signals=signals)
-    sizes = class_sizes(all_labels, len(schema.classes))
     return Prepared(examples, schema, described, class_weights, sizes, frozenset(own.name for own in derived))
 
 

@@ -80,8 +80,8 @@ class Reader:
         if options.events is not None and not is_frame(options.events):
             self._options = options = replace(options, events=Path(options.events))
         self._labeller = labels.Labeller(target, model, options, self._sources)
-        asks_for_times = any(
-            (options.time, options.time_format, options.date_order, options.events, options.ahead)
+        asks_for_times = options.events is not None or any(
+            (options.time, options.time_format, options.date_order, options.ahead)
         )
         needs_times = model is None or asks_for_times or model.needs_times
         self._files = Files(self._sources, self._labeller.columns, model, options, needs_times=needs_times)

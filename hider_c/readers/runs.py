@@ -178,9 +178,12 @@ class _Meetings:
         ]
 
     def clashing(self) -> Indexes:
-        differs = ~np.isin(self._all.values, self.overlapping)
-        early, late = np.divmod(self._all.values[differs], 2**32)
-        is_clash = np.bincount(late, self._all.counts[differs])[late] >= _FEWEST_CLASHES
+        early, late = np.divmod(self._all.values, 2**32)
+        # Where two exports overlap, a row of the second may also lie just before the next of the first.
+        differs = ~np.isin(self._all.values, self.overlapping) & ~np.isin(
+            late * 2**32 + early, self.overlapping
+        )
+        is_clash = differs & (np.bincount(late, self._all.counts * differs)[late] >= _FEWEST_CLASHES)
         return np.concatenate([early[is_clash], late[is_clash]])
 
     def repeats(self, part: slice) -> NDArray[np.bool_]:

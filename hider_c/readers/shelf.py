@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -55,8 +56,12 @@ class _Column(Sequence[Cells]):
     """Has a piece for each part of the rows. One that was never added is empty."""
 
     def __init__(self, lines: Writer, parts: list[slice]) -> None:
-        self._file, self._lines, self._parts = ScratchFile(), lines, parts
+        self._lines, self._parts = lines, parts
         self._offsets: dict[int, int] = {}
+
+    @cached_property
+    def _file(self) -> ScratchFile:
+        return ScratchFile()
 
     def add(self, cells: Cells) -> None:
         """Take the cells of the last part."""

@@ -141,6 +141,9 @@ def unfolded(instants: Instants, series: NDArray[Any] | None = None) -> Instants
         rows = rows[np.argsort(series[rows], kind="stable")]
         steps = np.diff(instants[rows]) * (np.diff(series[rows]) == 0)
     backs, hours = np.flatnonzero(steps < 0), instants[rows] // HOUR
+    if len(backs) > 2 + np.count_nonzero(steps > 0) / 2:
+        # The rows are shuffled, so a step back says nothing.
+        return instants
     # With the hour put back, the steps before, across and after a change of the clocks are like any other.
     usual = 3 * np.quantile(steps[steps > 0], 0.9) if (steps > 0).any() else 0
     around = np.maximum(

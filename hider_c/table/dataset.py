@@ -108,7 +108,10 @@ class Dataset:
         """Give the first row of each run, and the first after each hole."""
         if self.times is None or clock is None:
             return self.run_starts
-        return series.rows_where(lambda part: self.elapsed_ms(part) > clock.max_gap_ms, self.parts_for())[:]
+        # Labels may come far less often than readings, as a laboratory's do.
+        own = self.recording and self.own_clock()
+        gap_ms = max(clock.max_gap_ms, own.max_gap_ms if own else 0)
+        return series.rows_where(lambda part: self.elapsed_ms(part) > gap_ms, self.parts_for())[:]
 
     def own_clock(self, period_ms: int | None = None) -> Clock | None:
         """Take the period and the longest gap from the steps. Rows without two times have neither."""
@@ -124,9 +127,7 @@ class Dataset:
 
     def moved(self, move: Callable[[Series], Series]) -> Dataset:
         """Pick or sort the rows of each column alike. The runs are left to the caller."""
-        rows = self.rows
-        if rows is None:
-            rows = series.joined(np.arange(part.start, part.stop) for part in self.parts_for())
+        rows = series.row_numbers(self.parts) if self.rows is None else self.rows
         labels, times = (None if column is None else move(column) for column in (self.labels, self.times))
         return replace(
             self,

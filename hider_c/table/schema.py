@@ -68,8 +68,10 @@ class NumericColumn(Record, frozen=True, tag_field="type", tag="number"):
     def is_good(self, values: NDArray[np.float32]) -> NDArray[np.bool_]:
         low, high = np.array(self.good_range, dtype=np.float32)
         good: NDArray[np.bool_] = (values >= low) & (values <= high)
-        for marker in self.markers:
-            good &= values != np.float32(marker)
+        lowest, highest = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+        for marker in map(np.float32, self.markers):
+            if lowest <= marker <= highest:
+                good &= values != marker
         return good
 
 

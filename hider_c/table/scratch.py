@@ -1,5 +1,6 @@
 """Temporary files, for what does not fit in memory."""
 
+import gc
 import os
 import weakref
 from collections.abc import Iterator
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from hider_c.errors import InputError, printable
+
+_IN_USE: "weakref.WeakSet[ScratchFile]" = weakref.WeakSet()
 
 
 class ScratchFile:
@@ -24,12 +27,23 @@ class ScratchFile:
         os.close(handle)
         self._path = Path(name)
         weakref.finalize(self, self._path.unlink, missing_ok=True)
+        _IN_USE.add(self)
 
     @contextmanager
     def opened(self, mode: str) -> Iterator[BinaryIO]:
         """No handle stays open, as a table may have more columns than a process may have files."""
         with _explained(), self._path.open(mode) as stream:
             yield stream  # type: ignore[misc]
+
+
+@contextmanager
+def tidied() -> Iterator[None]:
+    """Remove at once the files that only a cycle of references still holds."""
+    try:
+        yield
+    finally:
+        if _IN_USE:
+            gc.collect()
 
 
 @contextmanager

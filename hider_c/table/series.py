@@ -107,6 +107,20 @@ class _Mapped(Lazy):
         return self._function(self._source[rows])
 
 
+class _Counted(Lazy):
+    def __init__(self, n_rows: int) -> None:
+        self._n_rows = n_rows
+
+    def __len__(self) -> int:
+        return self._n_rows
+
+    def _between(self, start: int, stop: int) -> Array:
+        return np.arange(start, stop)
+
+    def _at(self, rows: Indexes) -> Array:
+        return rows
+
+
 class Writer:
     """Joins pieces to a column. A single piece stays in memory, and more go to disk."""
 
@@ -132,6 +146,10 @@ def joined(pieces: Iterable[Array]) -> Series:
     for piece in pieces:
         writer.add(piece)
     return writer.series
+
+
+def row_numbers(given: list[slice]) -> Series:
+    return np.arange(given[0].stop) if len(given) == 1 else _Counted(given[-1].stop)
 
 
 def picked(source: Series, rows: Series) -> Series:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from plant_logs import faults_at, log_of
 
 import hider_c
 from hider_c import InputError
@@ -110,3 +111,18 @@ def test_held_out_rows_reach_no_signal_of_training():
     ]
     assert models[0].inputs.needs_times
     assert models[0].to_json() == models[1].to_json()
+
+
+def test_a_log_of_independent_rows_gets_no_rules_for_its_noise():
+    rng = np.random.default_rng(0)
+    columns = rng.normal(size=(6, 30_000))
+    labels = np.where(columns[0] + 0.7 * rng.normal(size=30_000) > 0, "high", "normal")
+    assert hider_c.train(log_of(columns, labels), validate=False).rules.n_conditions <= 4
+
+
+def test_rare_labels_make_no_holes_in_an_unbroken_log():
+    frame = faults_at([1000, 3000, 5000], length=400).to_frame()
+    trained = hider_c.train(frame.assign(state=frame["state"].where(np.arange(6000) % 40 == 0)), "state")
+    assert "1 run," in trained.data.description
+    assert trained.size_choice.simplicity > 2
+    assert trained.validation.figures.alarms[0].n_episodes == 3

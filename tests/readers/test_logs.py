@@ -272,3 +272,12 @@ def test_a_column_that_only_names_each_run_is_no_input():
     frame = pd.concat([log(seed=seed).assign(trial=f"d{seed}", grade="ab"[seed % 2]) for seed in range(4)])
     table = read_table(frame.reset_index(drop=True), "state")
     assert (table.left_out["trial"], list(table.schema.positions)) == ("an id", ["x", "y", "grade"])
+
+
+def test_overlapping_exports_of_an_uneven_log_are_one_run_in_any_order():
+    whole = log(n_rows=200)
+    whole["time"] = whole["time"][0] + pd.to_timedelta(
+        np.resize([60, 60, 60, 60, 60, 60, 60, 5], 200).cumsum(), "s"
+    )
+    table = read_table([save(whole[80:], "a.csv"), save(whole[:120], "b.csv")], "state")
+    assert run_lengths(table) == [200]

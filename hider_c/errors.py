@@ -30,10 +30,10 @@ def suggestion(name: object, known: Iterable[object]) -> str:
     """Return a sentence that offers the nearest known name, or else the first few."""
     from difflib import get_close_matches
 
-    names = {str(each).casefold(): each for each in known}
+    names = {str(known_name).casefold(): known_name for known_name in known}
     if nearest := get_close_matches(str(name).casefold()[:_LONGEST_QUOTE], names, n=1):
         return f"Did you mean {quoted(names[nearest[0]])}?"
-    shown = [quoted(each) for each in list(names.values())[:8]]
+    shown = [quoted(known_name) for known_name in list(names.values())[:8]]
     return f"The names are: {', '.join(shown)}{', ...' if len(names) > len(shown) else '.'}"
 
 

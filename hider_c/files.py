@@ -64,8 +64,10 @@ def _problem(path: Path, inputs: list[Path]) -> str | None:
         return None
     if path.exists():
         # A C4.5 table is two files, and the user names only one of them.
-        pairs = [each.with_suffix(suffix) for each in inputs for suffix in (".names", ".data") if each.suffix]
-        if any(each.exists() and path.samefile(each) for each in inputs + pairs):
+        pairs = [
+            given.with_suffix(suffix) for given in inputs for suffix in (".names", ".data") if given.suffix
+        ]
+        if any(given.exists() and path.samefile(given) for given in inputs + pairs):
             return "this is also an input of the command, and would be lost"
         if not os.access(path, os.W_OK):
             return "cannot write this file: it is read-only"

@@ -72,7 +72,7 @@ cdef class Split:
 
         Only plain numbers are read, and only whole ones if ``decimal`` is -1.
         """
-        cdef const Py_ssize_t[::1] wanted = np.array([self.checked(each) for each in columns], dtype=np.intp)
+        cdef const Py_ssize_t[::1] wanted = np.array([self.checked(column) for column in columns], dtype=np.intp)
         found, counts = np.empty((len(wanted), self.n_rows)), np.zeros(len(wanted), dtype=np.intp)
         cdef double[:, ::1] numbers = found
         cdef Py_ssize_t[::1] n_texts = counts

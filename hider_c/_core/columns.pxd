@@ -9,7 +9,7 @@ cdef struct Strided:
 
 cdef class Columns:
     cdef list owners
-    cdef Strided* each
+    cdef Strided* strided
     cdef readonly Py_ssize_t n_columns, n_rows
 
 

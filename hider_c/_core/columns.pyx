@@ -16,15 +16,15 @@ cdef class Columns:
         cdef Py_ssize_t index
         self.owners = list(arrays)
         self.n_columns, self.n_rows = len(self.owners), n_rows
-        self.each = <Strided*>PyMem_Malloc((self.n_columns + 1) * sizeof(Strided))
-        if self.each == NULL:
+        self.strided = <Strided*>PyMem_Malloc((self.n_columns + 1) * sizeof(Strided))
+        if self.strided == NULL:
             raise MemoryError
         for index, array in enumerate(self.owners):
             if array.shape != (n_rows,) or not (array.dtype == FLOAT32 or array.dtype == FLOAT64):
                 raise ValueError(f"column {index} must hold {n_rows} float32 or float64 values")
             PyObject_GetBuffer(array, &view, PyBUF_RECORDS_RO)
-            self.each[index] = Strided(<const char*>view.buf, view.strides[0], view.itemsize == 8)
+            self.strided[index] = Strided(<const char*>view.buf, view.strides[0], view.itemsize == 8)
             PyBuffer_Release(&view)
 
     def __dealloc__(self):
-        PyMem_Free(self.each)
+        PyMem_Free(self.strided)

@@ -6,8 +6,8 @@ from libc.stdint cimport int64_t, uint64_t
 
 from hider_c._core.arena cimport Arena
 from hider_c._core.bits cimport copy_words, count_bits, nth_bit
-from hider_c._core.chance cimport random_below, random_share
 from hider_c._core.ees cimport Ees
+from hider_c._core.generator cimport random_below, random_share
 from hider_c._core.natural cimport Natural
 
 import numpy as np

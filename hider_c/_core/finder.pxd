@@ -5,8 +5,8 @@ from hider_c._core.arena cimport Arena
 from hider_c._core.ees cimport Ees
 from hider_c._core.grow cimport Narrower
 from hider_c._core.natural cimport Natural
+from hider_c._core.payoffs cimport Payoffs
 from hider_c._core.pricing cimport Pricing
-from hider_c._core.stakes cimport Stakes
 
 
 @cython.final
@@ -15,7 +15,7 @@ cdef class Finder:
     cdef Natural coding
     cdef Ees ees
     cdef Pricing pricing
-    cdef Stakes stakes
+    cdef Payoffs payoffs
     cdef Narrower narrower
     cdef Py_ssize_t genome_size, room
     cdef uint64_t state

@@ -6,11 +6,11 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from hider_c._core.arena cimport Arena
 from hider_c._core.bits cimport copy_words, put_bit
-from hider_c._core.chance cimport random_below, random_share
+from hider_c._core.generator cimport random_below, random_share
 from hider_c._core.grow cimport Narrower
 from hider_c._core.natural cimport Span, gene_of, is_tested, set_missing, span_of
+from hider_c._core.payoffs cimport Balance, Payoffs, random_slot
 from hider_c._core.pricing cimport AT_LEAST, BELOW, Pricing
-from hider_c._core.stakes cimport Balance, Stakes, random_slot
 
 import numpy as np
 
@@ -30,12 +30,12 @@ cdef struct Fit:
 
 @cython.final
 cdef class Finder:
-    """One thread's search for the most profitable rule under ``stakes``, of at most ``room`` comparisons."""
+    """One thread's search for the most profitable rule under ``payoffs``, of at most ``room`` comparisons."""
 
     def __cinit__(self, Pricing pricing not None):
         self.arena, self.pricing, self.coding, self.ees = Arena(), pricing, pricing.coding, pricing.coding.ees
-        self.stakes, self.genome_size, self.room = Stakes(self.ees), self.coding.genome_size, -1
-        self.narrower = Narrower(pricing, self.stakes)
+        self.payoffs, self.genome_size, self.room = Payoffs(self.ees), self.coding.genome_size, -1
+        self.narrower = Narrower(pricing, self.payoffs)
         self.tested = <Py_ssize_t*>self.arena.take(self.ees.n_attributes, sizeof(Py_ssize_t))
         self.covered = <uint64_t*>self.arena.take(self.ees.n_words, sizeof(uint64_t))
         self.regrown = <uint64_t*>self.arena.take(self.genome_size, sizeof(uint64_t))
@@ -50,12 +50,12 @@ cdef class Finder:
         if right.shape[0] != self.ees.n_words:
             raise ValueError("the set does not fit the index")
         self.narrower.restart()
-        self.stakes.aim(genome[self.coding.label_at], self.ees.everything, &right[0])
+        self.payoffs.aim(genome[self.coding.label_at], self.ees.everything, &right[0])
         return self.climb(&result[0]), np.asarray(result)
 
     cdef double evaluate(self, uint64_t* genome) noexcept nogil:
-        self.coding.cover(genome, -1, self.stakes.rows, self.covered)
-        return self.profit(genome, self.stakes.value(self.covered))
+        self.coding.cover(genome, -1, self.payoffs.rows, self.covered)
+        return self.profit(genome, self.payoffs.value(self.covered))
 
     cdef double profit(self, const uint64_t* genome, double value) noexcept nogil:
         value -= PROHIBITIVE * self.shortfall(genome)
@@ -65,10 +65,10 @@ cdef class Finder:
 
     cdef double shortfall(self, const uint64_t* genome) noexcept nogil:
         """Return the share that the rule lacks of the least weight that it must answer."""
-        cdef double least = self.pricing.least_weight[self.stakes.label]
+        cdef double least = self.pricing.least_weight[self.payoffs.label]
         if not least:
             return 0
-        self.coding.cover(genome, -1, self.stakes.reach, self.answered)
+        self.coding.cover(genome, -1, self.payoffs.reach, self.answered)
         return max(0, 1 - self.ees.weigh_all(self.answered) / least)
 
     cdef double search(self, uint64_t* genome, Py_ssize_t slot) noexcept nogil:
@@ -88,15 +88,15 @@ cdef class Finder:
         cdef Py_ssize_t index = 0
         cdef Balance balance
         copy_words(self.trial, genome, self.genome_size)
-        self.coding.cover(genome, -1, self.stakes.rows, self.covered)
+        self.coding.cover(genome, -1, self.payoffs.rows, self.covered)
         for _ in range(MAX_STEPS):
-            balance = self.stakes.balance(self.covered)
+            balance = self.payoffs.balance(self.covered)
             profit = self.profit(self.trial, balance.won - balance.lost)
             if profit > best and self.coding.list_tested(self.trial, self.tested):
                 best = profit
                 copy_words(genome, self.trial, self.genome_size)
             # From here it would take more than one flawless test to do better.
-            if profit + balance.lost - 1.5 * self.pricing.of_test(self.stakes.label, index) <= best:
+            if profit + balance.lost - 1.5 * self.pricing.of_test(self.payoffs.label, index) <= best:
                 break
             index = self.narrower.narrow(self.trial, slot, self.covered, balance, &self.state)
             if index < 0:
@@ -109,8 +109,8 @@ cdef class Finder:
         for position in range(self.coding.list_tested(genome, self.tested)):
             if random_share(&self.state) < REGROWN_SHARE:
                 self.coding.generalise(genome, self.tested[position])
-        self.coding.cover(genome, -1, self.stakes.rows, self.covered)
-        slot = random_slot(self.ees, self.covered, self.stakes.first_word, self.stakes.end_word, &self.state)
+        self.coding.cover(genome, -1, self.payoffs.rows, self.covered)
+        slot = random_slot(self.ees, self.covered, self.payoffs.first_word, self.payoffs.end_word, &self.state)
         return self.grow(genome, slot) if slot >= 0 else self.evaluate(genome)
 
     cdef double climb(self, uint64_t* genome) noexcept nogil:
@@ -157,8 +157,8 @@ cdef class Finder:
         while n_settled < n_tested:
             position = position + 1 if position + 1 < n_tested else 0
             index = self.tested[position]
-            self.coding.cover(genome, index, self.stakes.rows, self.covered)
-            self.stakes.tally_one(self.covered, index)
+            self.coding.cover(genome, index, self.payoffs.rows, self.covered)
+            self.payoffs.tally_one(self.covered, index)
             copy_words(self.trial, genome, self.genome_size)
             found = self.profit(self.trial, self.fit_gene(self.trial, index))
             n_settled += 1
@@ -170,10 +170,10 @@ cdef class Finder:
     cdef double add_test(self, uint64_t* genome, double profit) noexcept nogil:
         cdef Py_ssize_t index
         cdef double found
-        self.coding.cover(genome, -1, self.stakes.rows, self.covered)
-        if self.stakes.balance(self.covered).lost <= self.pricing.of_test(self.stakes.label, self.pricing.cheapest):
+        self.coding.cover(genome, -1, self.payoffs.rows, self.covered)
+        if self.payoffs.balance(self.covered).lost <= self.pricing.of_test(self.payoffs.label, self.pricing.cheapest):
             return profit
-        self.stakes.tally(self.covered, self.narrower.attributes, self.ees.n_attributes, 0, &self.state)
+        self.payoffs.tally(self.covered, self.narrower.attributes, self.ees.n_attributes, 0, &self.state)
         copy_words(self.trial, genome, self.genome_size)
         copy_words(self.best_step, genome, self.genome_size)
         for index in range(self.ees.n_attributes):
@@ -189,13 +189,13 @@ cdef class Finder:
 
     cdef int64_t fit_gene(self, uint64_t* genome, Py_ssize_t index) noexcept nogil:
         """Set the gene that gives the most profit on the last tally, and return the worth that it covers."""
-        cdef const int32_t* won = self.stakes.won + self.stakes.bins_at[index]
-        cdef const int32_t* lost = self.stakes.lost + self.stakes.bins_at[index]
+        cdef const int32_t* won = self.payoffs.won + self.payoffs.bins_at[index]
+        cdef const int32_t* lost = self.payoffs.lost + self.payoffs.bins_at[index]
         cdef Py_ssize_t n_codes = self.ees.attributes[index].n_codes, code
-        cdef Py_ssize_t label = self.stakes.label
+        cdef Py_ssize_t label = self.payoffs.label
         cdef double test = self.pricing.of_test(label, index) + 1
-        cdef int64_t low = <int64_t>min(test + self.pricing.toll(label, index, AT_LEAST), <double>PROHIBITIVE)
-        cdef int64_t high = <int64_t>min(test + self.pricing.toll(label, index, BELOW), <double>PROHIBITIVE)
+        cdef int64_t low = <int64_t>min(test + self.pricing.side_cost(label, index, AT_LEAST), <double>PROHIBITIVE)
+        cdef int64_t high = <int64_t>min(test + self.pricing.side_cost(label, index, BELOW), <double>PROHIBITIVE)
         cdef int64_t missing = won[n_codes] - lost[n_codes], total = missing
         cdef double missing_profit = max(0, missing - self.pricing.of_missing(label))
         cdef uint64_t* gene = genome + self.coding.offsets[index]

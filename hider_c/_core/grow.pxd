@@ -3,8 +3,8 @@ from libc.stdint cimport uint64_t
 
 from hider_c._core.arena cimport Arena
 from hider_c._core.natural cimport Natural
+from hider_c._core.payoffs cimport Balance, Payoffs
 from hider_c._core.pricing cimport Pricing
-from hider_c._core.stakes cimport Balance, Stakes
 
 
 cdef struct Ranked:
@@ -17,7 +17,7 @@ cdef class Narrower:
     cdef Arena arena
     cdef Natural coding
     cdef Pricing pricing
-    cdef Stakes stakes
+    cdef Payoffs payoffs
     cdef Py_ssize_t* attributes
     cdef uint64_t* best_step
     cdef float* kept_won

@@ -7,10 +7,10 @@ from libc.string cimport memcpy, memset
 
 from hider_c._core.arena cimport Arena
 from hider_c._core.bits cimport copy_words, flip_bit
-from hider_c._core.chance cimport random_below
+from hider_c._core.generator cimport random_below
 from hider_c._core.natural cimport Span, gene_of, set_missing, span_of
+from hider_c._core.payoffs cimport Balance, Payoffs
 from hider_c._core.pricing cimport AT_LEAST, BELOW, Pricing
-from hider_c._core.stakes cimport Balance, Stakes
 
 cdef enum:
     # Growth only has to point the way, so this many rows of each kind are enough.
@@ -21,9 +21,9 @@ cdef enum:
 
 @cython.final
 cdef class Narrower:
-    def __cinit__(self, Pricing pricing not None, Stakes stakes not None):
+    def __cinit__(self, Pricing pricing not None, Payoffs payoffs not None):
         cdef Py_ssize_t index, most_codes = 0
-        self.arena, self.coding, self.pricing, self.stakes = Arena(), pricing.coding, pricing, stakes
+        self.arena, self.coding, self.pricing, self.payoffs = Arena(), pricing.coding, pricing, payoffs
         for index in range(self.coding.n_attributes):
             most_codes = max(most_codes, self.coding.attributes[index].n_codes)
         self.attributes = <Py_ssize_t*>self.arena.take(self.coding.n_attributes, sizeof(Py_ssize_t))
@@ -45,7 +45,7 @@ cdef class Narrower:
         """Take the best step among a random two thirds of the attributes. Return its attribute, or -1."""
         cdef Py_ssize_t n_attributes = self.coding.n_attributes, position, other, index, own, n_codes, n_steps, step
         cdef Py_ssize_t n_tried = min(n_attributes, max(<Py_ssize_t>FEWEST_TRIED, 2 * n_attributes // 3))
-        cdef Py_ssize_t chosen = -1, best_step, n_low, label = self.stakes.label
+        cdef Py_ssize_t chosen = -1, best_step, n_low, label = self.payoffs.label
         cdef const float* kept_won = self.kept_won
         cdef const float* kept_lost = self.kept_lost
         cdef float* gains = self.gains
@@ -57,7 +57,7 @@ cdef class Narrower:
         for position in range(n_tried):
             other = position + random_below(state, n_attributes - position)
             self.attributes[position], self.attributes[other] = self.attributes[other], self.attributes[position]
-        read = self.stakes.tally(covered, self.attributes, n_tried, SAMPLE_SIZE, state)
+        read = self.payoffs.tally(covered, self.attributes, n_tried, SAMPLE_SIZE, state)
         if read.won == 0 or read.lost == 0:
             return -1
         won_scale, lost_scale = <float>balance.won / read.won, <float>balance.lost / read.lost
@@ -67,8 +67,8 @@ cdef class Narrower:
             own, n_codes = self.coding.ees.codes[slot * n_attributes + index], self.coding.attributes[index].n_codes
             if own == n_codes:
                 continue
-            other = self.stakes.bins_at[index] + n_codes
-            missing = Balance(self.stakes.won[other], self.stakes.lost[other])
+            other = self.payoffs.bins_at[index] + n_codes
+            missing = Balance(self.payoffs.won[other], self.payoffs.lost[other])
             or_missing = missing.won * read.lost > missing.lost * read.won
             if self.coding.attributes[index].is_category:
                 n_steps = self.list_subsets(index, own, missing if or_missing else Balance(0, 0))
@@ -77,7 +77,7 @@ cdef class Narrower:
                 taken = read if or_missing else Balance(read.won - missing.won, read.lost - missing.lost)
                 n_steps = self.list_bounds(index, genome[self.coding.offsets[index]], own, taken)
                 n_low = own - span_of(genome[self.coding.offsets[index]], n_codes).first
-            low, high = self.pricing.toll(label, index, AT_LEAST), self.pricing.toll(label, index, BELOW)
+            low, high = self.pricing.side_cost(label, index, AT_LEAST), self.pricing.side_cost(label, index, BELOW)
             for step in range(n_steps):
                 won, lost = kept_won[step] * won_scale, kept_lost[step] * lost_scale
                 gains[step] = won * (before - rough_log((won + lost + one_row) / (won + <float>1)))
@@ -102,8 +102,8 @@ cdef class Narrower:
 
     cdef Py_ssize_t list_subsets(self, Py_ssize_t index, Py_ssize_t own, Balance missing) noexcept nogil:
         """List what each step keeps. Step i keeps the row's own category and the i purest others."""
-        cdef const int32_t* won = self.stakes.won + self.stakes.bins_at[index]
-        cdef const int32_t* lost = self.stakes.lost + self.stakes.bins_at[index]
+        cdef const int32_t* won = self.payoffs.won + self.payoffs.bins_at[index]
+        cdef const int32_t* lost = self.payoffs.lost + self.payoffs.bins_at[index]
         cdef Py_ssize_t code, step, n_ranked = 0, n_codes = self.coding.attributes[index].n_codes
         cdef Balance kept = missing
         cdef float impurity
@@ -121,8 +121,8 @@ cdef class Narrower:
 
     cdef Py_ssize_t list_bounds(self, Py_ssize_t index, uint64_t gene, Py_ssize_t own, Balance whole) noexcept nogil:
         """List what each step keeps. Step i takes the gene's i-th inner cut, and keeps the row's side of it."""
-        cdef const int32_t* won = self.stakes.won + self.stakes.bins_at[index]
-        cdef const int32_t* lost = self.stakes.lost + self.stakes.bins_at[index]
+        cdef const int32_t* won = self.payoffs.won + self.payoffs.bins_at[index]
+        cdef const int32_t* lost = self.payoffs.lost + self.payoffs.bins_at[index]
         cdef Span span = span_of(gene, self.coding.attributes[index].n_codes)
         cdef float* kept_won = self.kept_won
         cdef float* kept_lost = self.kept_lost

@@ -140,10 +140,12 @@ cdef class Matcher:
                 size = min(height, columns.n_rows - start)
                 any_failed = False
                 for index in range(self.n_inputs):
-                    any_failed |= copy_input(columns.each[index], self.inputs[index], start, size, block + index * size)
+                    any_failed |= copy_input(
+                        columns.strided[index], self.inputs[index], start, size, block + index * size
+                    )
                 for index in range(self.n_signals):
                     work_out(
-                        self.signals[index], columns.each, start, size, block, block + (self.n_inputs + index) * size
+                        self.signals[index], columns.strided, start, size, block, block + (self.n_inputs + index) * size
                     )
                 self.match_block(block, size, guess, &rules[start])
                 if not guess:

@@ -10,8 +10,8 @@ from libc.stdint cimport uint64_t
 
 from hider_c._core.arena cimport Arena
 from hider_c._core.bits cimport copy_words, count_bits, count_words, flip_bit, has_bit, put_bit
-from hider_c._core.chance cimport random_below, random_share, random_word
 from hider_c._core.ees cimport Attribute, Ees, interval_of
+from hider_c._core.generator cimport random_below, random_share, random_word
 
 import numpy as np
 

@@ -10,7 +10,7 @@ from hider_c._core.bits cimport copy_words, count_words, flip_bit, has_bit, lowe
 from hider_c._core.ees cimport Attribute, Ees, interval_of
 from hider_c._core.hybrid cimport Hybrid, real_gene
 from hider_c._core.natural cimport Bounds, Natural, Span, is_tested, set_missing, span_of, takes_missing
-from hider_c._core.stakes cimport Stakes, trace_back
+from hider_c._core.payoffs cimport Payoffs, trace_back
 from hider_c._core.thresholds cimport round_between
 
 import numpy as np
@@ -34,7 +34,7 @@ cdef class Polisher:
     cdef Arena arena
     cdef readonly Hybrid coding
     cdef Ees ees
-    cdef Stakes stakes
+    cdef Payoffs payoffs
     cdef uint64_t[:, ::1] genomes, originals
     cdef readonly uint8_t[::1] is_fixed
     cdef Py_ssize_t n_rules, default
@@ -48,7 +48,8 @@ cdef class Polisher:
         cdef Py_ssize_t position, n_words = natural.ees.n_words
         if not 0 <= default < natural.ees.n_classes:
             raise ValueError("the default class is out of range")
-        self.arena, self.ees, self.coding, self.stakes = Arena(), natural.ees, Hybrid(natural.ees), Stakes(natural.ees)
+        self.arena, self.ees = Arena(), natural.ees
+        self.coding, self.payoffs = Hybrid(natural.ees), Payoffs(natural.ees)
         self.genomes, self.n_rules, self.default = np.array(genomes), genomes.shape[0], default
         self.originals, self.is_fixed = np.array(genomes), np.zeros(self.n_rules, dtype=np.uint8)
         for position in range(self.n_rules):
@@ -133,8 +134,8 @@ cdef class Polisher:
             for position in range(self.n_rules):
                 genome = self.aim(position)
                 before += self.coding.n_comparisons(genome)
-                self.coding.cover(genome, -1, self.stakes.rows, self.covered)
-                if self.stakes.value(self.covered) <= 0:
+                self.coding.cover(genome, -1, self.payoffs.rows, self.covered)
+                if self.payoffs.value(self.covered) <= 0:
                     continue
                 for index in range(0 if self.is_fixed[position] else self.ees.n_attributes):
                     if is_tested(self.coding, genome, index):
@@ -169,7 +170,7 @@ cdef class Polisher:
 
     cdef uint64_t* aim(self, Py_ssize_t position) noexcept nogil:
         cdef const uint64_t* right_after = self.right + (position + 1) * self.ees.n_words
-        self.stakes.aim(self.genomes[position, self.coding.label_at], self.reach, right_after)
+        self.payoffs.aim(self.genomes[position, self.coding.label_at], self.reach, right_after)
         return &self.genomes[position, 0]
 
     cdef void pass_rule(self, const uint64_t* genome) noexcept nogil:
@@ -225,7 +226,7 @@ cdef class Polisher:
         cdef int64_t weight
         cdef Bounds bounds
         cdef bint names_members
-        self.coding.cover(genome, index, self.stakes.rows, self.others)
+        self.coding.cover(genome, index, self.payoffs.rows, self.others)
         weight = self.passing_weight(genome, index)
         if weight == self.ees.weigh_all(self.others):
             self.coding.generalise(genome, index)
@@ -255,7 +256,7 @@ cdef class Polisher:
     cdef void place_bounds(self, uint64_t* genome, Py_ssize_t index, int sign) noexcept nogil:
         cdef Py_ssize_t at = self.coding.offsets[index]
         cdef Bounds bounds = self.coding.bounds(index, genome[at])
-        self.coding.cover(genome, index, self.stakes.rows if sign else self.ees.everything, self.others)
+        self.coding.cover(genome, index, self.payoffs.rows if sign else self.ees.everything, self.others)
         if bounds.at_least > -INFINITY:
             bounds.at_least = self.placed(index, self.others, bounds.at_least, Bounds(-INFINITY, bounds.below), -sign)
         if bounds.below < INFINITY:
@@ -274,7 +275,7 @@ cdef class Polisher:
         while True:
             first, last = max(0, above - reach), min(attribute.n_codes - 1, above + reach - 1)
             self.ees.keep_codes(index, first, last, False, rows, self.covered)
-            n_readings = self.read(index, rows, limits, self.stakes.worth, sign, 0)
+            n_readings = self.read(index, rows, limits, self.payoffs.worth, sign, 0)
             qsort(self.readings, n_readings, sizeof(Reading), compare_readings)
             best = n_under = total = most = 0
             for position in range(n_readings):

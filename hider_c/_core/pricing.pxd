@@ -15,12 +15,12 @@ cdef class Pricing:
     cdef const Py_ssize_t[::1] pairs
     cdef Py_ssize_t cheapest
     cdef readonly double[::1] per_bit, least_weight
-    cdef public const double[:, :, :] tolls
+    cdef public const double[:, :, :] side_costs
     cdef public const uint64_t[:, ::1] paid
     cdef public double per_comparison, per_rule, paid_share
     cdef public Py_ssize_t barred
 
-    cdef double toll(self, Py_ssize_t label, Py_ssize_t index, Side side) noexcept nogil
+    cdef double side_cost(self, Py_ssize_t label, Py_ssize_t index, Side side) noexcept nogil
     cdef Py_ssize_t size(self, const uint64_t* genome) noexcept nogil
     cdef double of_test(self, Py_ssize_t label, Py_ssize_t index) noexcept nogil
     cdef double of_missing(self, Py_ssize_t label) noexcept nogil

@@ -11,7 +11,7 @@ class Pricing:
     barred: int
     least_weight: Any
     paid: Any
-    tolls: Any
+    side_costs: Any
     per_bit: Any
     per_comparison: float
     per_rule: float

@@ -17,7 +17,7 @@ cdef double MISSING_BITS = 3
 cdef class Pricing:
     """Prices in the index's units of weight.
 
-    A rule pays ``per_bit`` of its class for each bit that it takes to write down, and ``tolls`` by class,
+    A rule pays ``per_bit`` of its class for each bit that it takes to write down, and ``side_costs`` by class,
     attribute and side. ``per_comparison`` and ``per_rule`` are surcharges, which press a list into a size limit.
     The ``paid`` rules cost only ``paid_share`` of that. A rule must answer the ``least_weight`` of its class.
     The ``barred`` class has none.
@@ -29,11 +29,11 @@ cdef class Pricing:
         self.coding, self.test_bits, self.cheapest, self.barred = coding, test_bits, np.argmin(test_bits), -1
         self.pairs = np.arange(coding.n_attributes)[list(pairs)]
         self.per_bit, self.least_weight = np.zeros(coding.ees.n_classes), np.zeros(coding.ees.n_classes)
-        self.tolls = np.broadcast_to(0.0, (coding.ees.n_classes, coding.n_attributes, 2))
+        self.side_costs = np.broadcast_to(0.0, (coding.ees.n_classes, coding.n_attributes, 2))
         self.paid = np.empty((0, coding.genome_size), dtype=np.uint64)
 
-    cdef double toll(self, Py_ssize_t label, Py_ssize_t index, Side side) noexcept nogil:
-        return self.tolls[label, index, <Py_ssize_t>side]
+    cdef double side_cost(self, Py_ssize_t label, Py_ssize_t index, Side side) noexcept nogil:
+        return self.side_costs[label, index, <Py_ssize_t>side]
 
     cdef Py_ssize_t size(self, const uint64_t* genome) noexcept nogil:
         """Count the comparisons, and one more for each pair."""
@@ -43,7 +43,7 @@ cdef class Pricing:
         return size
 
     cdef double of_test(self, Py_ssize_t label, Py_ssize_t index) noexcept nogil:
-        """Leave out the toll, which depends on the side."""
+        """Leave out the cost of its side."""
         return self.per_bit[label] * self.test_bits[index] + self.per_comparison
 
     cdef double of_missing(self, Py_ssize_t label) noexcept nogil:
@@ -53,7 +53,8 @@ cdef class Pricing:
         cdef Py_ssize_t label = genome[self.coding.label_at], n_codes = self.coding.attributes[index].n_codes, n_members
         cdef const uint64_t* gene = genome + self.coding.offsets[index]
         cdef double test = self.of_test(label, index)
-        cdef double low = test + self.toll(label, index, AT_LEAST), high = test + self.toll(label, index, BELOW)
+        cdef double low = test + self.side_cost(label, index, AT_LEAST)
+        cdef double high = test + self.side_cost(label, index, BELOW)
         cdef double price = takes_missing(self.coding, genome, index) * self.of_missing(label)
         cdef Span span
         if self.coding.attributes[index].is_category:

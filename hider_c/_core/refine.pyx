@@ -5,12 +5,12 @@ from libc.stdint cimport int64_t, uint64_t
 
 from hider_c._core.arena cimport Arena
 from hider_c._core.bits cimport copy_words, has_bit
-from hider_c._core.chance cimport random_below, random_share, random_word, scramble
 from hider_c._core.ees cimport Ees
 from hider_c._core.finder cimport Finder
+from hider_c._core.generator cimport random_below, random_share, random_word, scramble
 from hider_c._core.natural cimport Natural
+from hider_c._core.payoffs cimport random_slot, trace_back
 from hider_c._core.pricing cimport Pricing
-from hider_c._core.stakes cimport random_slot, trace_back
 
 import numpy as np
 
@@ -282,19 +282,19 @@ cdef class Refiner:
 
     cdef void aim(self, Finder finder, Py_ssize_t label, Py_ssize_t position, Py_ssize_t following) noexcept nogil:
         cdef Py_ssize_t n_words = self.ees.n_words
-        finder.stakes.aim(label, self.reach + position * n_words, self.right + following * n_words)
+        finder.payoffs.aim(label, self.reach + position * n_words, self.right + following * n_words)
         if self.appends:
-            copy_words(finder.stakes.rows, self.reach + position * n_words, n_words)
+            copy_words(finder.payoffs.rows, self.reach + position * n_words, n_words)
 
     cdef Py_ssize_t best_position(self, const uint64_t* genome, Py_ssize_t position, Finder finder) noexcept nogil:
         cdef Py_ssize_t n_words = self.ees.n_words, step = 1 + self.n_rules // POSITIONS_TRIED, tried
         cdef int64_t value, best
         self.aim(finder, genome[self.coding.label_at], 0, 0)
-        self.coding.cover(genome, -1, finder.stakes.rows, finder.covered)
-        best = self.ees.weigh(finder.covered, self.reach + position * n_words, finder.stakes.worth, n_words)
+        self.coding.cover(genome, -1, finder.payoffs.rows, finder.covered)
+        best = self.ees.weigh(finder.covered, self.reach + position * n_words, finder.payoffs.worth, n_words)
         tried = self.n_rules - random_below(&finder.state, step)
         while tried >= 0:
-            value = self.ees.weigh(finder.covered, self.reach + tried * n_words, finder.stakes.worth, n_words)
+            value = self.ees.weigh(finder.covered, self.reach + tried * n_words, finder.payoffs.worth, n_words)
             if value > best:
                 best, position = value, tried
             tried -= step

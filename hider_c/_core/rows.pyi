@@ -4,6 +4,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+def random_words(count: int, state: int) -> NDArray[np.uint64]: ...
 def survey(
     arrays: Sequence[NDArray[Any]],
     valid: NDArray[np.float32],

@@ -4,8 +4,8 @@ from libc.math cimport NAN
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from hider_c._core.chance cimport scramble
 from hider_c._core.columns cimport Columns, Strided, value_at
+from hider_c._core.generator cimport random_word, scramble
 
 import numpy as np
 
@@ -18,6 +18,17 @@ cdef inline float reading(const Strided* column, Py_ssize_t row, float lowest, f
     """Return the value, with one NaN for every failed reading and one zero."""
     cdef float value = value_at(column, row)
     return value + <float>0 if (value >= lowest) & (value <= highest) else NAN
+
+
+def random_words(Py_ssize_t count, uint64_t state):
+    """Return the next numbers of the kernels' generator, from this state."""
+    found = np.empty(count, dtype=np.uint64)
+    cdef uint64_t[::1] words = found
+    cdef Py_ssize_t index
+    with nogil:
+        for index in range(count):
+            words[index] = random_word(&state)
+    return found
 
 
 def survey(arrays, const float[:, ::1] valid not None, const int32_t[::1] labels not None,
@@ -41,7 +52,7 @@ def survey(arrays, const float[:, ::1] valid not None, const int32_t[::1] labels
             for row in range(start, stop):
                 hashes[row] = scramble(labels[row] + 1)
             for index in range(columns.n_columns):
-                column, lowest, highest = columns.each[index], valid[index, 0], valid[index, 1]
+                column, lowest, highest = columns.strided[index], valid[index, 0], valid[index, 1]
                 low, high = extremes[index, 0], extremes[index, 1]
                 for row in range(start, stop):
                     value = reading(&column, row, lowest, highest)
@@ -72,7 +83,7 @@ def gather(arrays, Py_ssize_t n_rows, const float[:, ::1] valid not None, const 
     with nogil:
         while start < rows.shape[0]:
             for index in range(columns.n_columns):
-                column, lowest, highest = columns.each[index], valid[index, 0], valid[index, 1]
+                column, lowest, highest = columns.strided[index], valid[index, 0], valid[index, 1]
                 for position in range(start, min(start + BLOCK, rows.shape[0])):
                     out[index, position] = reading(&column, rows[position], lowest, highest)
             start += BLOCK

@@ -7,7 +7,7 @@ from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy, memset
 
 from hider_c._core.arena cimport Arena
-from hider_c._core.chance cimport random_below
+from hider_c._core.generator cimport random_below
 
 import numpy as np
 

@@ -52,7 +52,7 @@ class RowChanges:
         """Count each kind of change, the commonest first."""
         counts = cross_count(self.old, len(self.names), self.new, len(self.names))
         found = [Transition(self.names[a], self.names[b], int(counts[a, b])) for a, b in np.argwhere(counts)]
-        return sorted(found, key=lambda each: -each.n_rows)
+        return sorted(found, key=lambda kind: -kind.n_rows)
 
 
 @dataclass(frozen=True)
@@ -208,8 +208,8 @@ def _partners(old: tuple[Rule, ...], new: tuple[Rule, ...]) -> dict[int, int]:
 
 def _traits(rule: Rule) -> tuple[str, set[object]]:
     """Give the class, and each column, each side that is bounded and each whole condition."""
-    sides = [(each.column, each.at_least is None, each.below is None) for each in rule.conditions]
-    return category_text(rule.label), {*(each.column for each in rule.conditions), *sides, *rule.conditions}
+    sides = [(test.column, test.at_least is None, test.below is None) for test in rule.conditions]
+    return category_text(rule.label), {*(test.column for test in rule.conditions), *sides, *rule.conditions}
 
 
 def _longest_rising(numbers: Iterable[int]) -> set[int]:
@@ -232,7 +232,7 @@ def _rule_details(old: Rule, old_schema: Schema, new: Rule, new_schema: Schema) 
         yield printable(f"class: {old.label} -> {new.label}")
     if old.is_pinned != new.is_pinned:
         yield "now pinned" if new.is_pinned else "no longer pinned"
-    before = {each.column: each for each in old.conditions}
+    before = {test.column: test for test in old.conditions}
     for condition in new.conditions:
         was = before.pop(condition.column, None)
         if was is None:
@@ -248,7 +248,7 @@ def _meaning(condition: Condition) -> Condition:
 
 
 def _rule_text(rule: Rule, schema: Schema) -> str:
-    tests = " and ".join(condition_text(each, schema) for each in rule.conditions)
+    tests = " and ".join(condition_text(test, schema) for test in rule.conditions)
     return f"{f'if {tests} then' if tests else 'else'} {printable(rule.label)}"
 
 
@@ -296,7 +296,7 @@ def _data_paragraphs(changes: RowChanges, table: Table, n_listed: int) -> Iterat
     yield f"{n_changed:,} of {counted(table.n_rows, 'row')} change class ({share})."
     if not n_changed:
         return
-    kinds = [[_name(each.old), _name(each.new), f"{each.n_rows:,}"] for each in changes.transitions()]
+    kinds = [[_name(kind.old), _name(kind.new), f"{kind.n_rows:,}"] for kind in changes.transitions()]
     yield text.aligned([["Old", "New", "Rows"], *kinds], 2)
     if n_changed > n_listed:
         yield f"The first {n_listed:,}, with data rows counted from 1:"

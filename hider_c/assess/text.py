@@ -102,11 +102,11 @@ def summary_rows(figures: Figures) -> Rows:
 def class_rows(figures: Figures) -> Rows:
     return [["Class", "Rows", "Recall", "Precision", "Undecided"]] + [
         [
-            printable(each.label),
-            f"{each.n_rows:,}",
-            *map(percent, (each.recall, each.precision, each.undecided)),
+            printable(own.label),
+            f"{own.n_rows:,}",
+            *map(percent, (own.recall, own.precision, own.undecided)),
         ]
-        for each in figures.classes
+        for own in figures.classes
     ]
 
 
@@ -295,12 +295,12 @@ def valid_text(column: Column) -> str:
 
 def confusion_rows(figures: Figures) -> Rows:
     """Give the confusion matrix, or its largest errors where it would be too wide to read."""
-    names = [*(printable(each.label) for each in figures.classes), "(undecided)"]
+    names = [*(printable(own.label) for own in figures.classes), "(undecided)"]
     if len(figures.classes) <= MOST_CLASSES_IN_A_MATRIX:
         rows = zip(names, figures.confusion, strict=False)
         return [
             ["True class \\ answer", *names],
-            *([name, *(f"{each:,}" for each in row)] for name, row in rows),
+            *([name, *(f"{count:,}" for count in row)] for name, row in rows),
         ]
     errors = np.array(figures.confusion)
     np.fill_diagonal(errors, 0)

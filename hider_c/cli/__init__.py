@@ -90,8 +90,8 @@ def _dispatch(argv: Sequence[str]) -> int:
 def _short_usage(parser: ArgumentParser) -> str:
     """Name only what must be given. The full list would fill the first screen of the help."""
     required = [
-        " ".join([*each.option_strings[:1], str(each.metavar or f"{{{','.join(each.choices or ())}}}")])
-        for each in parser._actions
-        if each.required
+        " ".join([*action.option_strings[:1], str(action.metavar or f"{{{','.join(action.choices or ())}}}")])
+        for action in parser._actions
+        if action.required
     ]
     return " ".join([parser.prog, *required, "[options]"])

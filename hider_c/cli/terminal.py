@@ -21,7 +21,7 @@ def prepare() -> None:
 
 def say(*paragraphs: str | None) -> None:
     """Print results, with an empty line between paragraphs."""
-    print(_safe("\n\n".join(each for each in paragraphs if each)))
+    print(_safe("\n\n".join(paragraph for paragraph in paragraphs if paragraph)))
 
 
 def say_json(content: object) -> None:

@@ -12,7 +12,7 @@ from hider_c.codegen.expected import Expected
 from hider_c.codegen.plan import Plan
 from hider_c.codegen.sequences import Calls
 from hider_c.rendering import render
-from hider_c.table.table import Table
+from hider_c.table.table import Table, category_codes
 
 # At four bytes a character, this keeps within the 4,095 bytes that C99 allows a string.
 _LONGEST_STRING = 1000
@@ -60,11 +60,13 @@ def input_words(plan: Plan, calls: Calls) -> NDArray[np.uint32]:
     table = calls.table
     words = np.zeros((table.n_rows, len(plan.inputs) + 1), dtype=np.uint32)
     words[:, -1] = 0 if calls.elapsed_ms is None else calls.elapsed_ms
-    for index, each in enumerate(plan.inputs):
-        values = table[each.column.name]
-        if each.unknown is not None:
-            codes = np.array([c.value for c in (*each.categories.values(), each.unknown)], dtype=np.int32)
-            values = codes.view(np.float32)[np.nan_to_num(values, nan=-1).astype(np.intp)]
+    for index, read in enumerate(plan.inputs):
+        values = table[read.column.name]
+        if read.unknown is not None:
+            codes = np.array(
+                [code.value for code in (*read.categories.values(), read.unknown)], dtype=np.int32
+            )
+            values = codes.view(np.float32)[category_codes(values)]
         words[:, index] = values.view(np.uint32)
     return words
 
@@ -115,4 +117,4 @@ def _string(text: str) -> str:
         rb"([ !#-)+-.0->@-\[\]-~]*)([^ !#-)+-.0->@-\[\]-~]*)", text[:_LONGEST_STRING].encode(errors="replace")
     )
     literals = (plain.decode() + "".join(f"\\{byte:03o}" for byte in other) for plain, other in runs)
-    return " ".join(f'"{each}"' for each in literals if each) or '""'
+    return " ".join(f'"{literal}"' for literal in literals if literal) or '""'

@@ -38,7 +38,7 @@ def rules_context(plan: Plan) -> dict[str, object]:
     is_table = plan.form == "compact" or plan.rules.n_conditions > _LONGEST_CHAIN
     return (writer.table() if is_table else writer.chain()) | {
         "is_table": is_table,
-        "validity": [(each, writer.is_known(each)) for each in plan.categoricals],
+        "validity": [(read, writer.is_known(read)) for read in plan.categoricals],
         "sets": writer.sets.values(),
         "number": _number,
         "key": _key,
@@ -54,7 +54,9 @@ class _Writer:
 
     def chain(self) -> dict[str, object]:
         branches = self.plan.branches
-        chain = [(each, [line for test in each.tests for line in self._lines(test)]) for each in branches]
+        chain = [
+            (branch, [line for test in branch.tests for line in self._lines(test)]) for branch in branches
+        ]
         code = "".join(code for _, lines in chain for code, _ in lines)
         return {
             "chain": chain,
@@ -84,10 +86,12 @@ class _Writer:
                 kind = set_kinds.setdefault(code, f"{prefix}_SET{len(set_kinds) + 1}")
                 yield _Row(test, kind, "0U" if plan.signals else "0.0f", _set_note(test))
 
-        table = [(each, [row for test in each.tests for row in rows(test)]) for each in plan.branches[:-1]]
+        table = [
+            (branch, [row for test in branch.tests for row in rows(test)]) for branch in plan.branches[:-1]
+        ]
         used = Counter(row.kind for _, its_rows in table for row in its_rows)
         number_kinds = [below] * bool(plan.numbers) + [at_least] * (at_least in used)
-        labels = [each.value for each in plan.classes.values()]
+        labels = [code.value for code in plan.classes.values()]
         is_signed, no_label = min(labels) < 0, max(0, *labels) + 1
         return {
             "table": table,
@@ -103,16 +107,16 @@ class _Writer:
             },
         }
 
-    def is_known(self, each: Input) -> str:
-        known = sorted(each.categories.values(), key=lambda category: category.value)
-        if each.has_gaps:
-            return self._among(each, tuple(known))
+    def is_known(self, read: Input) -> str:
+        known = sorted(read.categories.values(), key=lambda category: category.value)
+        if read.has_gaps:
+            return self._among(read, tuple(known))
         return (
-            f"(in->{each.member} >= {known[0].identifier}) && (in->{each.member} <= {known[-1].identifier})"
+            f"(in->{read.member} >= {known[0].identifier}) && (in->{read.member} <= {known[-1].identifier})"
         )
 
     def _lines(self, test: Test) -> Iterator[tuple[str, str]]:
-        """Give the expressions that a condition adds to its rule's &&, each with its comment."""
+        """Give the expressions that a condition adds to its rule's &&, read with its comment."""
         name, key = self.plan.name, f"&x[{test.input.constant.identifier}]"
         for helper, threshold in ("at_least", test.at_least), ("below", test.below):
             if threshold is not None and (signal := test.input.signal):
@@ -132,11 +136,11 @@ class _Writer:
         if len(test.members) > _LONGEST_SPELT_SET:
             return ["!" * test.negated + self._among(test.input, test.members)]
         sign = "!=" if test.negated else "=="
-        return [f"(in->{test.input.member} {sign} {each.identifier})" for each in test.members]
+        return [f"(in->{test.input.member} {sign} {code.identifier})" for code in test.members]
 
-    def _among(self, each: Input, members: tuple[Constant, ...]) -> str:
-        new = _Set(f"{self.plan.name}_in_set_{len(self.sets) + 1}", each, members)
-        return f"{self.sets.setdefault(members, new).name}(in->{each.member})"
+    def _among(self, read: Input, members: tuple[Constant, ...]) -> str:
+        new = _Set(f"{self.plan.name}_in_set_{len(self.sets) + 1}", read, members)
+        return f"{self.sets.setdefault(members, new).name}(in->{read.member})"
 
 
 def _range_tables(plan: Plan) -> dict[str, object]:
@@ -182,7 +186,7 @@ def _bound_note(test: Test, threshold: float, *, is_below: bool) -> str:
 
 
 def _set_note(test: Test) -> str:
-    names = ", ".join(each.comment for each in test.members[:_LONGEST_SPELT_SET])
+    names = ", ".join(code.comment for code in test.members[:_LONGEST_SPELT_SET])
     more = ", ..." * (len(test.members) > _LONGEST_SPELT_SET)
     return f"{test.input.comment} is {'none' if test.negated else 'one'} of {names}{more}"
 

@@ -65,7 +65,7 @@ class Input(NamedTuple):
     @property
     def has_gaps(self) -> bool:
         """Whether some value between the lowest and the highest category's is no category."""
-        values = [each.value for each in self.categories.values()]
+        values = [code.value for code in self.categories.values()]
         return max(values) - min(values) >= len(values)
 
 
@@ -111,11 +111,11 @@ class Plan:
 
     @property
     def numbers(self) -> list[Input]:
-        return [each for each in self.inputs if not each.categories]
+        return [read for read in self.inputs if not read.categories]
 
     @property
     def categoricals(self) -> list[Input]:
-        return [each for each in self.inputs if each.categories]
+        return [read for read in self.inputs if read.categories]
 
     @property
     def clock(self) -> Clock | None:
@@ -206,7 +206,8 @@ def make_plan(
     # Unused columns claim their names too, so that a member means the same tag after retraining.
     members = Namespace(_LONGEST_MEMBER, _RESERVED_MEMBERS.split())
     member_of = {
-        each.name: members.claim(re.sub(r"^(?=\d)", "x_", words(each.name))) for each in rules.schema.columns
+        column.name: members.claim(re.sub(r"^(?=\d)", "x_", words(column.name)))
+        for column in rules.schema.columns
     }
     # A program passes these for a dead sensor, so no class or category may take the name of one. So high a
     # value keeps the enum wide: a stray 257 must not be cut down to category 1.
@@ -230,7 +231,10 @@ def make_plan(
             inputs[column.name] = Input(column, member, "float", own, note, {}, None)
         else:
             known = coded(member, column.categories, 1)
-            categories, enum = {each.text: each for each in known}, f"{types.claim(f'{name}_{member}')}_t"
+            categories, enum = (
+                {code.text: code for code in known},
+                f"{types.claim(f'{name}_{member}')}_t",
+            )
             inputs[column.name] = Input(column, member, enum, own, note, categories, unknowns[column.name])
     signals = {}
     for index, signal in enumerate(rules.inputs.signals, start=len(inputs)):
@@ -255,7 +259,7 @@ def make_plan(
     def test(condition: Condition) -> Test:
         read = inputs.get(condition.column) or signals[condition.column]
         negated, names = condition.shorter_side(rules.schema) if read.categories else (False, ())
-        named = tuple(sorted((read.categories[each] for each in names), key=lambda each: each.value))
+        named = tuple(sorted((read.categories[name] for name in names), key=lambda code: code.value))
         return Test(read, condition.at_least, condition.below, named, negated, condition.or_missing)
 
     branches = tuple(
@@ -291,7 +295,7 @@ def _has_categories(column: Column) -> bool:
 
 def _codes(items: Sequence[Label], first: int) -> Sequence[int]:
     """Whole numbers are their own codes, so that gear 5 is never passed or read as some other gear."""
-    texts = [category_text(int(each) if isinstance(each, bool) else each) for each in items]
+    texts = [category_text(int(item) if isinstance(item, bool) else item) for item in items]
     if all(re.fullmatch("-?[0-9]{1,5}", text) for text in texts):
         codes = [int(text) for text in texts]
         if len(set(codes)) == len(codes) and max(map(abs, codes)) < _LARGEST_CODE:

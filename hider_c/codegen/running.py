@@ -21,7 +21,7 @@ from hider_c.codegen.sequences import Calls
 from hider_c.errors import InputError, printable, quoted
 from hider_c.table.columns import narrowed
 from hider_c.table.schema import CategoricalColumn
-from hider_c.table.table import Table
+from hider_c.table.table import Table, category_codes
 
 Classifier = Callable[[Calls, bool], Iterable[Answer]]
 """Takes rows whose columns and category codes are the model's inputs, and whether to step along them."""
@@ -82,8 +82,8 @@ class CompiledC:
         plan, rows, answers = self._plan, self._scratch / "rows", self._scratch / "answers"
         c.input_words(plan, _with_markers(calls)).tofile(rows)
         self._run(self._driver, rows, answers, "step" if is_stepped else "classify", check=True)
-        labels = {plan.undecided.value: None} | {each.value: label for label, each in plan.classes.items()}
-        names = {plan.no_input.value: None} | {each.constant.value: each.column.name for each in plan.inputs}
+        labels = {plan.undecided.value: None} | {code.value: label for label, code in plan.classes.items()}
+        names = {plan.no_input.value: None} | {read.constant.value: read.column.name for read in plan.inputs}
         return [
             (labels.get(label, f"code {label}"), rule, names.get(failed, f"code {failed}"))
             for label, rule, failed in np.fromfile(answers, dtype=np.int32).reshape(-1, 3).tolist()
@@ -179,7 +179,7 @@ def readings(table: Table) -> Iterator[dict[str, object]]:
                 )
             elif isinstance(column, CategoricalColumn):
                 names = [*column.categories, None]
-                columns.append([names[code] for code in np.nan_to_num(values, nan=-1).astype(int).tolist()])
+                columns.append([names[code] for code in category_codes(values).tolist()])
             else:
                 columns.append(values.tolist())
         for row in range(part.n_rows):

@@ -116,8 +116,8 @@ class _Probe:
         for tests in self.tests:
             for position, condition in tests.items():
                 by_input[position].append(condition)
-        self.axes = [_Axis(*each) for each in zip(rules.inputs.columns, by_input, strict=True)]
-        self.boxes = [{at: self.axes[at].cells(each) for at, each in tests.items()} for tests in self.tests]
+        self.axes = [_Axis(*pair) for pair in zip(rules.inputs.columns, by_input, strict=True)]
+        self.boxes = [{at: self.axes[at].cells(test) for at, test in tests.items()} for tests in self.tests]
         patience = max(_MOVES // (3 * sum(map(len, by_input)) or 1), 2)
         self.search = Search([axis.failed for axis in self.axes], self.boxes, patience)
         self.shown: set[tuple[int, float]] = set()

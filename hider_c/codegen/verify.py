@@ -149,7 +149,7 @@ def _check(plan: Plan, path: Path, heading: Heading, data: Table | None) -> str:
     if heading.version != __version__:
         raise BrokenExport(
             f"it is from hider-c {printable(heading.version)}, and can be neither run nor compared. "
-            f"Export it again."
+            "Export it again."
         )
     for file in (path, *others):
         _compare_code(file, fresh[file.name], "" if file == path else f" of {printable(file.name)}")

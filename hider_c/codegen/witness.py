@@ -34,7 +34,7 @@ class Search:
                 barred = self._good[position] & ~cells
                 for cell in set_bits(barred ^ (barred << 1)):
                     changes[position][cell] ^= 1 << index
-        self._passing = [list(accumulate(each, xor)) for each in changes]
+        self._passing = [list(accumulate(own, xor)) for own in changes]
 
     def find(self, box: Box, rule: int, start: Point) -> Point | None:
         """Return a point in ``box``, near ``start``, that no rule before ``rule`` matches."""

@@ -39,7 +39,9 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             classes, labels = _encoded(y, table.n_rows)
             name = getattr(y, "name", None)
             target = name if isinstance(name, str) and name else "class"
-            plain = tuple(each.item() if isinstance(each, np.generic) else each for each in classes.tolist())
+            plain = tuple(
+                label.item() if isinstance(label, np.generic) else label for label in classes.tolist()
+            )
             table = replace(
                 table, labels=labels, schema=structs.replace(table.schema, target=target, classes=plain)
             )
@@ -103,7 +105,7 @@ def _encoded(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]:
     is_whole = classes.dtype.kind in "iub" or (
         classes.dtype.kind == "f" and all(map(float.is_integer, classes.tolist()))
     )
-    if not is_whole and not all(isinstance(each, str) for each in classes):
+    if not is_whole and not all(isinstance(label, str) for label in classes):
         kind = "continuous" if classes.dtype.kind == "f" else "unknown"
         raise InputError(
             f"Unknown label type: {kind}. The target must hold classes: all text, or all whole numbers."

@@ -39,7 +39,7 @@ class Guidance(NamedTuple):
         For each attribute, what it costs to name beyond a plain input.
     row_worth
         For each class, how much more evidence its rows are than the others'. Its rules are that much cheaper.
-    tolls : ndarray of shape (n_classes, n_attributes, 2)
+    side_costs : ndarray of shape (n_classes, n_attributes, 2)
         The rows that a lower and an upper bound cost on top, or a named member and a named outsider.
     least_weights
         For each class, the least that one of its rules may answer.
@@ -53,7 +53,7 @@ class Guidance(NamedTuple):
 
     extra_bits: NDArray[np.float64] | None = None
     row_worth: NDArray[np.float64] | None = None
-    tolls: NDArray[np.float64] | None = None
+    side_costs: NDArray[np.float64] | None = None
     least_weights: NDArray[np.float64] | None = None
     last_class: int | None = None
     start: Draft | None = None
@@ -204,7 +204,7 @@ def weights_of_classes(
     for label, weight in class_weight.items():
         if label in positions:
             weights[positions[label]] = weight
-        elif not all(each in class_weight for each in schema.classes):
+        elif not all(label in class_weight for label in schema.classes):
             raise InputError(
                 f"class_weight: there is no class {quoted(label)}. {suggestion(label, schema.classes)}"
             )

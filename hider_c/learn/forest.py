@@ -4,18 +4,16 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import structs
 from numpy.typing import NDArray
 
 from hider_c.learn.draft import Progress
-from hider_c.learn.examples import Examples, prepare, weighted_rows
+from hider_c.learn.examples import Examples
 from hider_c.learn.options import Options
+from hider_c.learn.registry import Predictor
 from hider_c.learn.shuffling import hashes, shares
-from hider_c.learn.survey import survey
 from hider_c.learn.trees import RankedExamples, Tree
 from hider_c.learn.workers import Workers
-from hider_c.table.frames import select_inputs
-from hider_c.table.table import Table, Values
+from hider_c.table.table import Values
 
 _BASELINE_TREES = 100
 # Each tree draws this many rows for each one there is. Under 1, the forest's borders are smoother.
@@ -69,12 +67,6 @@ def grow_forest(
     return Forest([tree for tree, _ in grown], examples.weights[wrong].sum() / total)
 
 
-def forest_predict(train: Table, test: Table, seed: int = 0, n_jobs: int | None = None) -> NDArray[np.intp]:
-    """Grow a forest on one table, and return the index of its class for each row of another."""
-    with Workers(n_jobs) as workers:
-        prepared = prepare(survey(weighted_rows(train), workers), Options(), workers)
-        inputs = structs.replace(prepared.schema, columns=prepared.attributes)
-        values = np.array(select_inputs(test, inputs, inputs)[0], dtype=np.float32).reshape(-1, test.n_rows)
-        forest = grow_forest(prepared.examples, _BASELINE_TREES, seed, workers)
-        classes: NDArray[np.intp] = forest.votes(values, workers).argmax(axis=1)
-        return classes
+def learn_forest(examples: Examples, options: Options, workers: Workers, progress: Progress) -> Predictor:
+    forest = grow_forest(examples, _BASELINE_TREES, options.seed, workers, progress)
+    return Predictor(lambda values: forest.votes(values, workers).argmax(axis=1), None)

@@ -28,29 +28,29 @@ _SIGNAL_SHARES: dict[SignalKind, float] = {
 
 
 def guided(prepared: Prepared, options: Options, start: tuple[Rule, ...] | None) -> Prepared:
-    """Add the tolls, the fewest rows of a rule, the class to end on, and the rules to start from."""
+    """Add the costs of each side, the fewest rows of a rule, the last class and the rules to start from."""
     examples, schema = prepared.examples, prepared.schema
     totals, normal = examples.class_totals(), schema.classes.index(schema.normal)
-    tolls = None
+    side_costs = None
     if schema.needs_times or options.high or options.low or options.no_negation:
-        tolls = np.zeros((examples.n_classes, len(prepared.attributes), 2))
+        side_costs = np.zeros((examples.n_classes, len(prepared.attributes), 2))
         # A rule for the normal class is worth only the faults that it keeps from being missed.
-        stakes = np.minimum(totals, totals.sum() - totals)
+        minority = np.minimum(totals, totals.sum() - totals)
         wanted = directions(schema, options)
         for index, column in enumerate(prepared.attributes):
             signal = schema.signal_names.get(column.name)
             if signal is not None and signal.name not in prepared.given_signals:
-                luck = (signal.kind == "change") * np.sqrt(stakes) / 2
-                tolls[:, index] = (_SIGNAL_SHARES[signal.kind] * stakes + luck)[:, None]
+                luck = (signal.kind == "change") * np.sqrt(minority) / 2
+                side_costs[:, index] = (_SIGNAL_SHARES[signal.kind] * minority + luck)[:, None]
             is_barred = barred_sides(column.name, schema, wanted)
-            tolls[np.arange(len(totals)) != normal, index] += FORBIDDEN * is_barred
-            tolls[normal, index] += FORBIDDEN * is_barred[::-1]
+            side_costs[np.arange(len(totals)) != normal, index] += FORBIDDEN * is_barred
+            side_costs[normal, index] += FORBIDDEN * is_barred[::-1]
             if options.no_negation and isinstance(column, CategoricalColumn):
-                tolls[:, index, 1] = FORBIDDEN
+                side_costs[:, index, 1] = FORBIDDEN
     pair_names = {signal.name for signal in schema.signals if signal.other}
     ends_on_normal = is_called_normal(schema.classes[normal]) or options.min_rows
     guidance = examples.guidance._replace(
-        tolls=tolls,
+        side_costs=side_costs,
         paired=tuple(index for index, own in enumerate(prepared.attributes) if own.name in pair_names),
         least_weights=(options.min_rows or 0) * totals / np.maximum(prepared.class_sizes, 1e-30),
         last_class=normal if ends_on_normal and totals[normal] else None,

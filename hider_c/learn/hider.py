@@ -51,7 +51,7 @@ def learn_hider(examples: Examples, options: Options, workers: Workers, progress
     while polisher.drop_idle(real_rows):
         progress(1)
     rules, default = polisher.rules()
-    return [*(DraftRule(*polisher.coding.describe(each)) for each in rules), DraftRule(default, [])]
+    return [*(DraftRule(*polisher.coding.describe(genome)) for genome in rules), DraftRule(default, [])]
 
 
 def _teacher(

@@ -13,7 +13,7 @@ from hider_c.learn.examples import balanced_weights
 from hider_c.learn.guidance import barred_sides, directions
 from hider_c.learn.options import Options
 from hider_c.learn.pruning import guesses
-from hider_c.learn.survey import Survey, survey
+from hider_c.learn.survey import Survey
 from hider_c.learn.workers import Workers
 from hider_c.model.parsing import parse_rules
 from hider_c.model.rule_list import RuleList
@@ -30,11 +30,10 @@ _UNTRAINED = Training(__version__, 0, "", {})
 
 def known_rules(text: str, data: Dataset) -> RuleList:
     """Read a user's rules against the table's inputs. Any else of theirs is left to the learner."""
-    with Workers(1) as workers:
-        rules, schema = parse_rules(text, survey(data, workers).data.schema)
+    normal = data.schema.classes[data.schema.normal_index(data.class_sizes())]
+    rules, schema = parse_rules(text, structs.replace(data.schema, normal=normal))
     pinned = (structs.replace(rule, is_pinned=True) for rule in rules if rule.conditions)
-    assert schema.normal is not None
-    return RuleList(schema, (*pinned, Rule((), schema.normal)), _UNTRAINED)
+    return RuleList(schema, (*pinned, Rule((), normal)), _UNTRAINED)
 
 
 def pinned_list(known: RuleList, schema: Schema, options: Options) -> RuleList:

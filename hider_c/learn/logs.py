@@ -8,9 +8,9 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from hider_c import limits
+from hider_c.learn.augmentation import Copier
 from hider_c.learn.autocorrelation import stretch_starts
 from hider_c.learn.draft import Progress, within
-from hider_c.learn.drift import Copier
 from hider_c.learn.examples import (
     Examples,
     Guidance,

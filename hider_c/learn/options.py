@@ -128,7 +128,7 @@ class Options(Record, frozen=True):
     def checked(cls, **settings: object) -> "Options":
         """Build options from a user's values, naming the one that is wrong."""
         plain = {
-            name: each.item() if isinstance(each, np.generic) else each for name, each in settings.items()
+            name: given.item() if isinstance(given, np.generic) else given for name, given in settings.items()
         }
         for name in ("derive", "high", "low"):
             if isinstance(given := plain.get(name, ()), str | None):
@@ -140,7 +140,8 @@ class Options(Record, frozen=True):
         weights = options.class_weight
         if isinstance(weights, dict):
             if all(
-                isinstance(each, int | float | np.number) and 0 <= each <= 1e100 for each in weights.values()
+                isinstance(weight, int | float | np.number) and 0 <= weight <= 1e100
+                for weight in weights.values()
             ):
                 return options
         elif weights is None or (isinstance(weights, str) and weights == "balanced"):

@@ -112,11 +112,11 @@ def _partners(covariances: Floats) -> list[Slant]:
 def _discriminants(parts: list[Floats], means: Floats, covariances: Floats, totals: Floats) -> list[Slant]:
     """A contest is between two classes. Those that no single input settles are tried on every two inputs."""
     first, second = np.triu_indices(len(means), 1)
-    gaps, stakes = means[first] - means[second], np.sqrt(totals[first] * totals[second]) / 2
+    gaps, contest_sizes = means[first] - means[second], np.sqrt(totals[first] * totals[second]) / 2
     variances = (covariances.diagonal(0, 1, 2)[first] + covariances.diagonal(0, 1, 2)[second]) / 2
     alone = _overlap(gaps * gaps / variances)
     found = []
-    for contest in np.argsort(-stakes * alone.min(axis=1), kind="stable")[:_MOST_CONTESTS]:
+    for contest in np.argsort(-contest_sizes * alone.min(axis=1), kind="stable")[:_MOST_CONTESTS]:
         gap, variance = gaps[contest], variances[contest]
         shared = (covariances[first[contest]] + covariances[second[contest]]) / 2
         weights = gap[:, None] * variance - shared * gap
@@ -128,8 +128,8 @@ def _discriminants(parts: list[Floats], means: Floats, covariances: Floats, tota
         # Each further pair of a contest counts for half.
         for share in 1, 0.5, 0.25:
             one, other = divmod(int(gains.argmax()), len(gains))
-            gain = share * gains[one, other] * stakes[contest]
-            if gain <= np.sqrt(stakes[contest]) / 2 or not weights[one, other]:
+            gain = share * gains[one, other] * contest_sizes[contest]
+            if gain <= np.sqrt(contest_sizes[contest]) / 2 or not weights[one, other]:
                 break
             found.append((-gain, one, other, -weights[other, one] / weights[one, other], contest))
             gains[one, other] = 0

@@ -17,8 +17,8 @@ def bits_per_test(domains: Domains, extra_bits: NDArray[np.float64] | None = Non
     """Return the bits that it takes to name a test on each attribute: its side, attribute and value."""
     # Neighbouring cuts make nearly the same test, so only half of a cut's bits count.
     values = [
-        math.log2(max(1, each - 1)) if isinstance(each, int) else math.log2(max(1, len(each) - 2)) / 2
-        for each in domains
+        math.log2(max(1, domain - 1)) if isinstance(domain, int) else math.log2(max(1, len(domain) - 2)) / 2
+        for domain in domains
     ]
     bits = np.array([1 + math.log2(len(domains)) + value for value in values])
     return bits if extra_bits is None else bits + extra_bits

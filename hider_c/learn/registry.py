@@ -18,7 +18,7 @@ class Predictor(NamedTuple):
     """A model that is no ordered list. It answers values that are laid out as those of its examples."""
 
     predict: Callable[[Values], Indexes]
-    n_rules: int
+    n_rules: int | None
 
 
 class Learner(NamedTuple):
@@ -52,7 +52,7 @@ LEARNERS = {
     "sia": Learner("rivals.sia:learn_sia", "predictor", is_compared=False),
     "oc1": Learner("rivals.oc1:learn_oc1", "predictor", is_compared=False),
     "cogito-oblique": Learner("rivals.cogito_oblique:learn_oblique", "predictor", is_compared=False),
-    "forest": Learner("learn.forest:forest_predict", "guesses"),
+    "forest": Learner("learn.forest:learn_forest", "predictor"),
     "naive-bayes": Learner("rivals.sklearn_peers:naive_bayes", "guesses", is_compared=False),
     "knn": Learner("rivals.sklearn_peers:nearest_neighbours", "guesses", is_compared=False),
     "svm": Learner("rivals.sklearn_peers:svm", "guesses", is_compared=False),

@@ -77,8 +77,10 @@ class ListSearch:
         self._factor = 1.0
         # What a comparison had to pay extra, the last time that the list was pressed into its limits.
         self._surcharge = 0.0
-        if guidance.tolls is not None:
-            self._pricing.tolls = np.ceil(np.minimum(guidance.tolls * self.ees.unit, 10 * self.total_weight))
+        if guidance.side_costs is not None:
+            self._pricing.side_costs = np.ceil(
+                np.minimum(guidance.side_costs * self.ees.unit, 10 * self.total_weight)
+            )
         if guidance.least_weights is not None:
             self._pricing.least_weight.base[:] = np.floor(0.999 * guidance.least_weights * self.ees.unit)
         labels = {rule.label for rule in guidance.start or () if rule.tests}

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from hider_c._core.rows import random_words
 from hider_c.table.table import Indexes
 
 
@@ -18,12 +19,4 @@ def shares(count: int, seed: int) -> NDArray[np.float32]:
 
 
 def hashes(count: int, seed: int) -> NDArray[np.uint64]:
-    """SplitMix64."""
-    state: NDArray[np.uint64] = np.arange(1, count + 1, dtype=np.uint64) + np.uint64(
-        seed * (2**32 + 1) % 2**64
-    )
-    state *= np.uint64(0x9E3779B97F4A7C15)
-    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    state ^= state >> np.uint64(31)
-    return state
+    return random_words(count, seed * (2**32 + 1) * 0x9E3779B97F4A7C15 % 2**64)

@@ -24,7 +24,9 @@ def checked_schema(schema: Schema) -> Schema:
     _distinct((column.name for column in schema.columns), "schema.columns")
     _distinct(schema.classes, "schema.classes")
     _distinct(map(str, schema.classes), "schema.classes")
-    columns = (_checked_column(each, f"schema.columns[{index}]") for index, each in enumerate(schema.columns))
+    columns = (
+        _checked_column(column, f"schema.columns[{index}]") for index, column in enumerate(schema.columns)
+    )
     if schema.normal is not None and schema.normal not in schema.classes:
         raise _fault("schema.normal", f"{ascii(schema.normal)[:80]} is not one of schema.classes.")
     if (clock := schema.clock) is not None and not (
@@ -72,10 +74,10 @@ def checked_rules(rules: tuple[Rule, ...], schema: Schema) -> tuple[Rule, ...]:
         # A rule or a class that was added by hand has no counts.
         counts = rule.counts + (0,) * (len(classes) - len(rule.counts))
         _one_per_class(counts, schema, f"{field}.counts")
-        _distinct((each.column for each in rule.conditions), f"{field}.conditions")
+        _distinct((test.column for test in rule.conditions), f"{field}.conditions")
         conditions = tuple(
-            _checked_condition(each, schema, categories.get(each.column), f"{field}.conditions[{position}]")
-            for position, each in enumerate(rule.conditions)
+            _checked_condition(test, schema, categories.get(test.column), f"{field}.conditions[{position}]")
+            for position, test in enumerate(rule.conditions)
         )
         checked.append(Rule(conditions, classes[rule.label], counts, rule.is_pinned))
     return tuple(checked)

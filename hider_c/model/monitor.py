@@ -89,7 +89,7 @@ class Monitor:
 
         return list(
             self.tracker.values(
-                [each for each in inputs.signals if each.span or not in_time], readings, ticks
+                [signal for signal in inputs.signals if signal.span or not in_time], readings, ticks
             )
         )
 

@@ -67,7 +67,7 @@ class RuleList:
     @property
     def n_conditions(self) -> int:
         """The number of comparisons: each bound, each category named and each "or missing"."""
-        return sum(each.n_comparisons(self.schema) for rule in self.rules for each in rule.conditions)
+        return sum(test.n_comparisons(self.schema) for rule in self.rules for test in rule.conditions)
 
     @cached_property
     def inputs(self) -> Schema:
@@ -170,11 +170,11 @@ class RuleList:
         """Return a row for each rule: its conditions, its label and its training counts."""
         import pandas as pd
 
-        tests = [[text.condition_text(each, self.schema) for each in rule.conditions] for rule in self.rules]
+        tests = [[text.condition_text(test, self.schema) for test in rule.conditions] for rule in self.rules]
         counts = np.array([rule.counts for rule in self.rules])
         counts = counts * np.nan if self.is_edited else counts
         columns = {
-            "conditions": [" and ".join(each) for each in tests],
+            "conditions": [" and ".join(texts) for texts in tests],
             "label": self._labels,
             "n_covered": counts.sum(axis=1),
             "n_correct": counts[np.arange(self.n_rules), self.rule_classes],

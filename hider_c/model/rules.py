@@ -85,7 +85,7 @@ def chosen_filter(
 
 def inputs_of(rules: tuple[Rule, ...], schema: Schema) -> Schema:
     """Return the schema with only the inputs and signals that some rule reads."""
-    return schema.only(each.column for rule in rules for each in rule.conditions)
+    return schema.only(test.column for rule in rules for test in rule.conditions)
 
 
 class Validated(Record, frozen=True):

@@ -49,7 +49,9 @@ def _branches(rules: tuple[Rule, ...], run: range, schema: Schema) -> list[_Bran
     stop = run.stop - 1
     while stop > run.start:
         test, start = _extra_test(rules[stop - 1], way), stop - 1
-        while start > run.start and any(_implies(each, test) for each in rules[start - 1].conditions):
+        while start > run.start and any(
+            _implies(condition, test) for condition in rules[start - 1].conditions
+        ):
             start -= 1
         chain.append((test, range(start, stop)))
         stop = start
@@ -75,7 +77,9 @@ def _extra_test(rule: Rule, way: set[Condition]) -> Condition:
     """Return the one test that a rule makes beyond those on the way to it."""
     extra = set(rule.conditions) - way
     if len(extra) == 1 and not (test := extra.pop()).or_missing:
-        known = next((each for each in way if each.column == test.column), Condition(test.column))
+        known = next(
+            (condition for condition in way if condition.column == test.column), Condition(test.column)
+        )
         at_least = None if test.at_least == known.at_least else test.at_least
         below = None if test.below == known.below else test.below
         if test.one_of is not None or (at_least is None) != (below is None):

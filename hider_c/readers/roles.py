@@ -37,7 +37,7 @@ def is_id(name: str, cells: Cells, holds_numbers: bool) -> bool:
         return bool(is_enough and len(cells.texts) > 0.9 * n_present)
     numbers = cells.filled_numbers()
     if cells.codes is not None:
-        found = [each and (each.point or each.comma) for each in map(words.number, cells.texts)]
+        found = [number and (number.point or number.comma) for number in map(words.number, cells.texts)]
         numbers = np.fmax(numbers, cells.spread(np.array(found, dtype=np.float64), np.nan))
     if not is_named and (numbers[1:50] <= numbers[:49][: len(numbers) - 1]).any():
         return False
@@ -143,9 +143,9 @@ def check_one_unit(data: Dataset) -> None:
 
 def check_classes(name: str, classes: Sequence[str], n_rows: int, *, is_categorical: bool) -> None:
     place = f"column {quoted(name)}"
-    numbers = [] if is_categorical else [each for text in classes[:2000] if (each := words.number(text))]
+    numbers = [] if is_categorical else [found for text in classes[:2000] if (found := words.number(text))]
     if 2 * len(numbers) > len(classes[:2000]):
-        has_fractions = any((each.point or each.comma or 0) % 1 for each in numbers)
+        has_fractions = any((number.point or number.comma or 0) % 1 for number in numbers)
         most = (
             min(_MOST_GRADES, max(n_rows / 2, 3))
             if has_fractions

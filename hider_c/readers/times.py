@@ -106,19 +106,19 @@ def with_format(texts: Sequence[str], time_format: str) -> Instants:
 def readings(dates: Sequence[str], order: DateOrder | None) -> dict[DateOrder, Instants]:
     """Give the start of each date, in each order that makes sense of most of them. Equal ones come once."""
     orders: Sequence[DateOrder] = [order] if order else get_args(DateOrder)
-    days = {each: np.array([_day(text, each) for text in dates], dtype=np.int64) for each in orders}
+    days = {tried: np.array([_day(text, tried) for text in dates], dtype=np.int64) for tried in orders}
     fewest_faults = min(np.count_nonzero(found == NO_TIME) for found in days.values())
     days = {
-        each: found for each, found in days.items() if np.count_nonzero(found == NO_TIME) == fewest_faults
+        tried: found for tried, found in days.items() if np.count_nonzero(found == NO_TIME) == fewest_faults
     }
     spans = {
-        each: np.ptp(np.r_[found[found != NO_TIME], found.max(initial=0)]) for each, found in days.items()
+        tried: np.ptp(np.r_[found[found != NO_TIME], found.max(initial=0)]) for tried, found in days.items()
     }
     # A short year comes first only on good evidence, such as that the other orders span more years.
-    if "ymd" in days and any(span <= spans["ymd"] for each, span in spans.items() if each != "ymd"):
+    if "ymd" in days and any(span <= spans["ymd"] for tried, span in spans.items() if tried != "ymd"):
         del days["ymd"]
-    distinct = {found.tobytes(): each for each, found in reversed(days.items())}
-    return {each: found for each, found in days.items() if each in distinct.values()}
+    distinct = {found.tobytes(): tried for tried, found in reversed(days.items())}
+    return {tried: found for tried, found in days.items() if tried in distinct.values()}
 
 
 def depends_on_order(date: str) -> bool:

@@ -67,7 +67,7 @@ def distribution(
             f"H{x:g}V{100 - y}" for x, y in zip(across(edges[starts]), heights[starts], strict=True)
         )
         outlines.append(f"M0 100{steps}H{across(edges[-1]):g}V100Z")
-    ticks = [Tick(across(each), f"{each + 0.0:.7g}") for each in round_numbers(low, high)]
+    ticks = [Tick(across(number), f"{number + 0.0:.7g}") for number in round_numbers(low, high)]
     return Distribution(
         outlines, ticks, _staggered([Tick(across(t), bound_text(t)) for t in sorted(thresholds)])
     )
@@ -85,8 +85,8 @@ def _bin_edges(values: NDArray[np.float64], low: float, high: float) -> NDArray[
 
 def round_numbers(low: float, high: float) -> list[float]:
     power = 10 ** np.floor(np.log10((high - low) / 6))
-    step = next(power * each for each in (1, 2, 5, 10) if (high - low) / (power * each) <= 6.5)
-    return [float(each * step) for each in np.arange(np.ceil(low / step), np.floor(high / step) + 1)]
+    step = next(power * factor for factor in (1, 2, 5, 10) if (high - low) / (power * factor) <= 6.5)
+    return [float(multiple * step) for multiple in np.arange(np.ceil(low / step), np.floor(high / step) + 1)]
 
 
 def _staggered(ticks: list[Tick]) -> list[Tick]:

@@ -64,7 +64,7 @@ def close_ups(
             for test in rules.rules[index].conditions
         )
         by_bearing = sorted(
-            readings, key=lambda each: each.column.name not in {*own.positions, *own.signal_names}
+            readings, key=lambda reading: reading.column.name not in {*own.positions, *own.signal_names}
         )
         return CloseUp(
             label,

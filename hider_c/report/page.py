@@ -76,10 +76,10 @@ def report_html(
     counts[rules.rule_classes] += 1
     by_size = [
         normal,
-        *(int(each) for each in np.argsort(-counts, kind="stable") if each != normal and counts[each]),
+        *(int(index) for index in np.argsort(-counts, kind="stable") if index != normal and counts[index]),
     ]
-    charted = sorted(by_size[:_MOST_CHARTED_CLASSES], key=lambda each: (each != normal, each))
-    colours = [_COLOURS[(each - (each > normal)) % len(_COLOURS)] for each in range(len(counts))]
+    charted = sorted(by_size[:_MOST_CHARTED_CLASSES], key=lambda index: (index != normal, index))
+    colours = [_COLOURS[(index - (index > normal)) % len(_COLOURS)] for index in range(len(counts))]
     colours[normal] = _NORMAL_COLOUR
     return render(
         "report/page.html.jinja",
@@ -97,7 +97,7 @@ def report_html(
         baseline=figures and printable(figures.baseline.label),
         origin=_origin(rules),
         is_training_data=figures and figures.is_training_data,
-        classes=[printable(each) for each in answers.classes],
+        classes=[printable(label) for label in answers.classes],
         colours=colours,
         normal=normal,
         charted=charted,
@@ -131,7 +131,7 @@ def _rule_lines(rules: RuleList, data: Dataset, answers: Answers) -> list[_RuleL
     disagreements = text.disagreements(rules)
     return [
         _RuleLine(
-            [condition_text(each, rules.schema) for each in rule.conditions],
+            [condition_text(test, rules.schema) for test in rule.conditions],
             int(rules.rule_classes[index]),
             n_wrong + n_right,
             n_right,
@@ -141,7 +141,7 @@ def _rule_lines(rules: RuleList, data: Dataset, answers: Answers) -> list[_RuleL
             [
                 *([f"In training, {disagreements[index + 1]}"] if index + 1 in disagreements else []),
                 *([_disagreement(answers, rule_of, index, data)] if rule.is_pinned and n_wrong else []),
-                *filter(None, (fading_text(each, rules.schema) for each in rule.conditions)),
+                *filter(None, (fading_text(test, rules.schema) for test in rule.conditions)),
             ],
         )
         for index, (rule, (n_wrong, n_right, n_undecided)) in enumerate(zip(rules.rules, counts, strict=True))

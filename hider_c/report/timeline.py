@@ -159,7 +159,7 @@ class Axis:
             band,
             next(labels),
             next(labels),
-            [Tick(depth(each), bound_text(each)) for each in thresholds],
+            [Tick(depth(threshold), bound_text(threshold)) for threshold in thresholds],
         )
 
     def _counts(self, values_of: Callable[[slice], Array], n_values: int) -> Indexes:
@@ -185,12 +185,14 @@ def _bars(mask: NDArray[np.bool_], top: float = 0) -> str:
 def _clock_marks(first: np.datetime64, last: np.datetime64, most: int) -> list[tuple[float, str]]:
     """Give round times, as seconds from the first, with their labels."""
     for unit, steps in _CLOCK_STEPS.items():
-        start, end = (int(each.astype(f"datetime64[{unit}]").astype(np.int64)) for each in (first, last))
-        if step := next((each for each in steps if end - start <= most * each), None):
+        start, end = (
+            int(end_time.astype(f"datetime64[{unit}]").astype(np.int64)) for end_time in (first, last)
+        )
+        if step := next((size for size in steps if end - start <= most * size), None):
             break
     marks = np.arange(start, end + 1).astype(f"datetime64[{unit}]")
     marks = marks[(marks.astype(np.int64) % (step or 1) == 0) & (marks >= first)]
     return [
-        (float((each - first) / np.timedelta64(1, "s")), str(each)[slice(*_SHOWN[unit])].replace("T", " "))
-        for each in marks.astype("datetime64[s]")
+        (float((mark - first) / np.timedelta64(1, "s")), str(mark)[slice(*_SHOWN[unit])].replace("T", " "))
+        for mark in marks.astype("datetime64[s]")
     ]

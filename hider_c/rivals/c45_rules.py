@@ -80,7 +80,7 @@ def learn_c45_rules(examples: Examples, options: Options, workers: Workers, prog
     )
     while len(useful := _useful_rules(ordered, default, sets)) < len(ordered):
         ordered = useful
-    return [*(each.rule for each in ordered), DraftRule(default, [])]
+    return [*(candidate.rule for candidate in ordered), DraftRule(default, [])]
 
 
 def _leaves(tree: Tree, examples: Examples, sets: _RowSets) -> Iterator[tuple[int, list[Test], Rows]]:
@@ -118,8 +118,8 @@ def _helpful_tests(passing: Rows, own: Rows, sets: _RowSets) -> list[int]:
 def _shortest_description(candidates: list[_Candidate], own: Rows, sets: _RowSets) -> list[_Candidate]:
     """Add or remove one rule at a time while that shortens the rules plus their exceptions."""
     covers, bits = (
-        np.array([each.covered for each in candidates]),
-        np.array([each.bits for each in candidates]),
+        np.array([candidate.covered for candidate in candidates]),
+        np.array([candidate.bits for candidate in candidates]),
     )
     n_rows, n_own = sets.weigh(sets.everything), sets.weigh(own)
     chosen = np.zeros(len(candidates), dtype=bool)
@@ -136,7 +136,7 @@ def _shortest_description(candidates: list[_Candidate], own: Rows, sets: _RowSet
         )
         lengths = np.round(_THEORY_WEIGHT * theory + exceptions, 6)
         if lengths[:-1].min() >= lengths[-1]:
-            return [each for each, is_chosen in zip(candidates, chosen, strict=True) if is_chosen]
+            return [candidate for candidate, is_chosen in zip(candidates, chosen, strict=True) if is_chosen]
         chosen[lengths.argmin()] ^= True
 
 
@@ -149,7 +149,8 @@ def _bits_to_name(some: NDArray[Any], among: NDArray[Any]) -> Any:
 def _order_classes(groups: dict[int, list[_Candidate]], sets: _RowSets) -> tuple[list[_Candidate], Rows]:
     """Put first the class whose rules wrongly take the fewest rows. Return also the rows left over."""
     covers = {
-        label: np.bitwise_or.reduce([each.covered for each in group]) for label, group in groups.items()
+        label: np.bitwise_or.reduce([candidate.covered for candidate in group])
+        for label, group in groups.items()
     }
     wrong = {label: covered & ~sets.of_class(label) for label, covered in covers.items()}
     ordered, uncovered = [], sets.everything.copy()

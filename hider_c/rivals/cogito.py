@@ -40,7 +40,7 @@ def coding_of(examples: Examples, options: Options, workers: Workers) -> HybridC
     scans_rows = options.evaluation == "scan"
     if options.coding == "indexed":
         domains = domains_of(examples, class_borders, workers)
-        tops = np.array([0 if isinstance(each, int) else len(each) - 2 for each in domains])
+        tops = np.array([0 if isinstance(domain, int) else len(domain) - 2 for domain in domains])
         return IndexedCoding(build_index(examples, domains, workers), tops, scans_rows=scans_rows)
     ees = build_index(examples, usd_domains(examples, workers), workers)
     if options.coding == "binary":

@@ -58,7 +58,7 @@ def grow(values: Floats, examples: Examples, seed: int, progress: Progress) -> l
     nodes, reaching, n_done = list[Node](), [np.arange(len(examples))], 0
     while len(nodes) < len(reaching):
         rows, reaching[len(nodes)] = reaching[len(nodes)], reaching[0][:0]
-        counts, held = (np.bincount(labels[rows], each[rows]) for each in (weights, held_weights))
+        counts, held = (np.bincount(labels[rows], own[rows]) for own in (weights, held_weights))
         label, total, own = int(counts.argmax()), counts.sum(), rows[~is_held_out[rows]]
         nodes.append(node := Node(label, (total - counts[label], held.sum() - held[label])))
         if node.errors[0] > 0 and total > _LARGEST_LEAF:

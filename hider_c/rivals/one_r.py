@@ -16,7 +16,7 @@ def learn_one_r(examples: Examples, options: Options, workers: Workers, progress
         return _rules_of(index, examples)
 
     found = workers.map(rules_of, range(len(examples.values)), 20 * examples.values.size)
-    return max(found, key=lambda each: each[0])[1]
+    return max(found, key=lambda scored: scored[0])[1]
 
 
 def _rules_of(index: int, examples: Examples) -> tuple[float, Draft]:

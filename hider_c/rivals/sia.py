@@ -28,7 +28,7 @@ def learn_sia(examples: Examples, options: Options, workers: Workers, progress: 
     # The filter drops a rule that stronger ones make redundant. It also drops one that is mostly wrong, as
     # a row with missing values can give, or else that would be the nearest to nearly every row.
     rules, matched = list[DraftRule](), np.zeros(len(examples), dtype=bool)
-    for _, genome in sorted(found, key=lambda each: -each[0]):
+    for _, genome in sorted(found, key=lambda scored: -scored[0]):
         rule, rows = DraftRule(*coding.describe(genome)), coding.ees.unpack(coding.matches(genome))
         counts = np.bincount(examples.labels[rows], examples.weights[rows])
         if not rules or (counts[rule.label] == counts.max() and not matched[rows].all()):

@@ -37,7 +37,7 @@ def naive_bayes(training: Table, test: Table, seed: int, n_jobs: int | None) -> 
         model = make_pipeline(_scaler(), GaussianNB(priors=flat)).fit(X[:, numbers], y)
         scores += model.predict_log_proba(X_test[:, numbers])
     if categories:
-        codes, test_codes = (np.nan_to_num(each[:, categories] + 1) for each in (X, X_test))
+        codes, test_codes = (np.nan_to_num(matrix[:, categories] + 1) for matrix in (X, X_test))
         n_codes = np.maximum(codes.max(axis=0), test_codes.max(axis=0)).astype(int) + 1
         model = CategoricalNB(class_prior=flat, min_categories=n_codes).fit(codes, y)
         scores += model.predict_log_proba(test_codes)
@@ -79,5 +79,5 @@ def _matrix(table: Table) -> NDArray[np.float64]:
 
 
 def _kinds(table: Table) -> tuple[list[int], list[int]]:
-    is_category = np.array([isinstance(each, CategoricalColumn) for each in table.schema.columns])
+    is_category = np.array([isinstance(column, CategoricalColumn) for column in table.schema.columns])
     return np.flatnonzero(~is_category).tolist(), np.flatnonzero(is_category).tolist()

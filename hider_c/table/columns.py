@@ -71,7 +71,7 @@ class ColumnEncoder:
         """Look for the decimal mark in these cells, if the first rows did not show it."""
         if self.decimal is None:
             self.decimal = words.decimal_mark(
-                each.texts.tolist() for each in columns if each.texts.dtype == object
+                cells.texts.tolist() for cells in columns if cells.texts.dtype == object
             )
 
     def starts_with_numbers(self, sample: Sequence[str], unit: str) -> bool:
@@ -195,7 +195,7 @@ class ColumnEncoder:
 
     def _numbers_in_texts(self, name: str, cells: Cells, unit: str) -> NDArray[np.float64]:
         found = [words.number(text, unit) for text in cells.texts]
-        proved = {each.mark for each in found if each}
+        proved = {number.mark for number in found if number}
         values: list[float | None] = []
         for code, (text, number, count) in enumerate(zip(cells.texts, found, cells.counts(), strict=True)):
             mark = self._mark_of(name, cells, code, proved) if number and number.is_ambiguous else None

@@ -47,11 +47,11 @@ def table_from(X: Any, categorical: Sequence[str | int] = ()) -> Table:
     if n_columns > limits.MAX_COLUMNS:
         raise InputError(f"there are {n_columns:,} columns, and the limit is {limits.MAX_COLUMNS:,}.")
     names = source.names or [f"x{index}" for index in range(n_columns)]
-    for each in categorical:
-        if isinstance(each, bool | np.bool_):
+    for given in categorical:
+        if isinstance(given, bool | np.bool_):
             raise InputError("categorical takes the names or positions of columns, not a mask.")
-        if each not in names and each not in range(n_columns):
-            raise InputError(f"categorical: there is no column {quoted(each)}. {suggestion(each, names)}")
+        if given not in names and given not in range(n_columns):
+            raise InputError(f"categorical: there is no column {quoted(given)}. {suggestion(given, names)}")
     encoding = ColumnEncoder(Dialect(), lenient=False)
     typed = [
         _typed(name, source.fetch(index), name in categorical or index in categorical, encoding)

@@ -115,7 +115,9 @@ def decimal_mark(columns: Iterable[Sequence[str]]) -> str | None:
         first = [text for text in texts[:10] if not is_status(text)]
         if 2 * sum(is_number(text, unit) for text in first) >= len(first):
             numbers = (number(text, unit) for text in texts if "." in text or "," in text)
-            marks += islice((each.mark for each in numbers if each and each.mark), _ENOUGH_PROOFS // 5)
+            marks += islice(
+                (number.mark for number in numbers if number and number.mark), _ENOUGH_PROOFS // 5
+            )
         if abs(marks.count(".") - marks.count(",")) >= _ENOUGH_PROOFS:
             break
     return None if marks.count(".") == marks.count(",") else max(".,", key=marks.count)

@@ -1,6 +1,6 @@
 import numpy as np
 
-from hider_c._core.rows import gather, survey
+from hider_c._core.rows import gather, random_words, survey
 
 VALID = np.float32([[-5, 5], [-np.inf, np.inf], [0, 3]])
 
@@ -21,3 +21,13 @@ def test_agrees_with_numpy():
     rows, out = random.permutation(1500)[:700], np.empty((3, 700), dtype=np.float32)
     gather(list(X.T), 1500, VALID, rows, out)
     np.testing.assert_array_equal(out, clean[rows].T)
+
+
+def test_the_generator_is_splitmix64():
+    state, expected = 1234567, []
+    for _ in range(5):
+        word = state = (state + 0x9E3779B97F4A7C15) % 2**64
+        word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+        word = (word ^ word >> 27) * 0x94D049BB133111EB % 2**64
+        expected.append(word ^ word >> 31)
+    assert random_words(5, 1234567).tolist() == expected

@@ -5,7 +5,7 @@ from sklearn.datasets import load_digits, load_iris
 from sklearn.model_selection import cross_val_score
 
 from hider_c import C45Classifier, C45RulesClassifier, CogitoClassifier, HiderClassifier, ID3Classifier
-from hider_c.learn.forest import forest_predict
+from hider_c.assess.compare import guesses
 from hider_c.model.tree_text import tree_text
 from hider_c.rivals.c45 import pessimistic_errors
 
@@ -111,7 +111,9 @@ def test_the_forest_beats_one_tree():
     X, y = load_digits(return_X_y=True)
     train, test = (HiderClassifier()._training_table(X[start::2], y[start::2])[0] for start in (0, 1))
     tree = C45Classifier().fit(train).score(test, test.labels)
-    assert np.mean(forest_predict(train, test) == test.labels) > max(0.94, tree)
+    assert np.mean(guesses("forest", train, test, 0, None, lambda _: None)[0] == test.labels) > max(
+        0.94, tree
+    )
 
 
 @pytest.mark.parametrize("model", [HiderClassifier("paper"), CogitoClassifier()], ids=repr)

@@ -106,9 +106,9 @@ def c45_files(path: Path) -> tuple[Path, Path | None]:
 
 def c45_attributes(description: str) -> list[Attribute]:
     """Read a names file. One that is only prose, as many are, gives no attributes."""
-    lines = [line for each in description.splitlines() if (line := _C45_COMMENT.sub("", each).strip())]
+    lines = [line for raw in description.splitlines() if (line := _C45_COMMENT.sub("", raw).strip())]
     text = re.sub(r"(?<=[,:])\n", " ", "\n".join(lines))
-    entries = [entry for each in re.split(r"(?<!\\)\.(?:\s+|$)|\n", text) if (entry := each.strip())]
+    entries = [entry for raw in re.split(r"(?<!\\)\.(?:\s+|$)|\n", text) if (entry := raw.strip())]
     attributes = []
     # From the end, since free text may come first.
     while entries and (match := _C45_ATTRIBUTE.fullmatch(entries[-1])):
@@ -127,7 +127,7 @@ def c45_attributes(description: str) -> list[Attribute]:
         )
         entries.pop()
     attributes.reverse()
-    names = [each.name for each in attributes]
+    names = [attribute.name for attribute in attributes]
     # The entry before the attributes lists the classes, or else names the attribute that holds them.
     if not attributes or not entries or entries[-1] in names:
         return attributes if entries else []
@@ -165,15 +165,20 @@ def _source(
         return number
 
     head = b"".join(islice(texts, 2))
-    names, rows = [each.name for each in attributes], first_rows(rows_of(head, None, first_line - 1))
+    names, rows = (
+        [attribute.name for attribute in attributes],
+        first_rows(rows_of(head, None, first_line - 1)),
+    )
     layout = Layout(names, rows, first_line=first_line)
     blocks = blocks_of(
         chain([head], texts), ",", layout, rows_of, lambda text: plain(text) if len(names) > 1 else None
     )
     return replace(
         layout.source(blocks, "."),
-        declared_categorical={index for index, each in enumerate(attributes) if each.is_categorical},
-        declared_unused={index for index, each in enumerate(attributes) if not each.is_used},
+        declared_categorical={
+            index for index, attribute in enumerate(attributes) if attribute.is_categorical
+        },
+        declared_unused={index for index, attribute in enumerate(attributes) if not attribute.is_used},
         date_order=next((attribute.date_order for attribute in attributes if attribute.date_order), None),
     )
 
@@ -212,7 +217,7 @@ def _arff_row(number: int, line: str, attributes: list[Attribute]) -> list[str]:
             re.fullmatch(rf"{_QUOTED}|[^'\"].*", word) for word in values
         )
         return list(map(_unquoted, values if is_spaced else _arff_values(number, line)))
-    cells = [each.default for each in attributes]
+    cells = [attribute.default for attribute in attributes]
     for pair in filter(None, _arff_values(number, line[1:].rpartition("}")[0] if "}" in line else "?")):
         index, value = [*pair.split(maxsplit=1), ""][:2]
         if not (re.fullmatch(r"[0-9]{1,9}", index) and int(index) < len(cells) and value):

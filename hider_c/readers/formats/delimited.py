@@ -122,8 +122,8 @@ def _form_of(head: bytes, options: ReadOptions, wanted: Collection[str]) -> Form
         return _Lines(head, iter(())).rows(separator)
 
     separator = _SEPARATOR_NAMES.get(options.separator or "", options.separator) or max(
-        (each for each in _SEPARATORS if each == "," or each.encode() in head),
-        key=lambda each: _fit(sample(each), wanted, options.header_line),
+        (mark for mark in _SEPARATORS if mark == "," or mark.encode() in head),
+        key=lambda mark: _fit(sample(mark), wanted, options.header_line),
     )
     rows = first_rows(sample(separator), options.header_line)
     layout = find_layout(rows, wanted, options.header_line, "line")
@@ -208,7 +208,7 @@ def blocks_of(
 
     def counted_rows(text: bytes) -> Iterator[Row]:
         nonlocal n_lines
-        n_lines = yield from rows_of(text, (each for each, _ in blocks), n_lines)
+        n_lines = yield from rows_of(text, (block for block, _ in blocks), n_lines)
 
     # Each column of each block takes some time, so a wide table needs larger ones.
     larger = (b"".join([text, *islice(texts, min(width // 500, 15))]) for text in texts)

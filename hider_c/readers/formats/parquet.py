@@ -39,7 +39,7 @@ def read_parquet(stream: streams.Stream) -> Source:
         # Only dictionaries of text come back as dictionaries, so pandas notes its other categories.
         noted = (file.schema_arrow.pandas_metadata or {}).get("columns", [])
         coded = {column.get("field_name") for column in noted if column.get("pandas_type") == "categorical"}
-        names = [each.name for each in fields]
+        names = [field.name for field in fields]
         if len(set(names)) < len(names):
             raise InputError("two columns have the same name. Rename one of them.")
         # As dictionaries, a long text that is repeated is held once.
@@ -57,14 +57,14 @@ def read_parquet(stream: streams.Stream) -> Source:
         start = 1
         with _reading():
             for batch in file.iter_batches(
-                _PIECE_CELLS // max(len(kinds), 8), columns=[names[each] for each in kinds]
+                _PIECE_CELLS // max(len(kinds), 8), columns=[names[index] for index in kinds]
             ):
                 lines = np.arange(start, start := start + batch.num_rows)
                 yield {
                     index: _cells(batch.column(names[index]), kind, lines) for index, kind in kinds.items()
                 }
 
-    typed = (cells for cells, each in zip(sample, fields, strict=True) if not _holds_numbers(each.type))
+    typed = (cells for cells, field in zip(sample, fields, strict=True) if not _holds_numbers(field.type))
     return Source(
         list(map(encoder.clean, names)),
         sample,

@@ -65,10 +65,10 @@ def unpacked(path: Path, stack: ExitStack) -> Stream:
     if start.startswith(_ZIP):
         try:
             archive = stack.enter_context(zipfile.ZipFile(stream))
-            members = [each for each in archive.infolist() if not each.is_dir()]
-            members = [each for each in members if not each.filename.startswith("__MACOSX/")]
+            members = [member for member in archive.infolist() if not member.is_dir()]
+            members = [member for member in members if not member.filename.startswith("__MACOSX/")]
             if {"[Content_Types].xml", "mimetype"}.intersection(archive.namelist()):
-                check_expansion(sum(each.file_size for each in members), path.stat().st_size)
+                check_expansion(sum(member.file_size for member in members), path.stat().st_size)
                 _check_sheets(archive)
                 stream.seek(0)
                 return stream
@@ -143,7 +143,7 @@ def _check_sheets(archive: zipfile.ZipFile) -> None:
         with archive.open(name) as sheet:
             while chunk := sheet.read(BLOCK_BYTES):
                 if cells := _FILLED_CELL.findall(chunk):
-                    letters = max({each for each, _ in cells}, key=lambda each: (len(each), each))
+                    letters = max({column for column, _ in cells}, key=lambda column: (len(column), column))
                     column = sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
                     n_rows, n_columns = max(n_rows, int(cells[-1][1])), max(n_columns, column)
                     n_filled += len(cells)

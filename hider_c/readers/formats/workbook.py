@@ -36,7 +36,7 @@ def read_workbook(
         [cell for cell in column if cell and isinstance(cell, str)] for column in zip(*first, strict=True)
     )
     decimal = options.decimal or words.decimal_mark(
-        [cell for cell in each if words.is_number(cell)] for each in typed
+        [cell for cell in texts if words.is_number(cell)] for texts in typed
     )
     layout = find_layout(
         first_rows(_rows(sheet, decimal or "."), options.header_line), wanted, options.header_line, "row"

@@ -7,8 +7,8 @@ cimport cython
 from libc.stdint cimport uint8_t, uint64_t
 
 from hider_c._core.bits cimport count_bits, lowest_bit
-from hider_c._core.chance cimport random_below, random_share
 from hider_c._core.ees cimport Ees
+from hider_c._core.generator cimport random_below, random_share
 from hider_c.rivals._kernels.masks cimport MAX_CELLS, cells_under, random_slot
 from hider_c.rivals._kernels.rule_sets cimport (
     GRID_SHIFT, GRID_SIZE, Individual, RuleSets, n_events, random_rule, rule_of,

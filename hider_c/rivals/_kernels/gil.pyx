@@ -4,8 +4,8 @@ cimport cython
 from libc.stdint cimport int64_t, uint64_t
 
 from hider_c._core.bits cimport copy_words
-from hider_c._core.chance cimport random_below, random_share, random_word
 from hider_c._core.ees cimport Ees
+from hider_c._core.generator cimport random_below, random_share, random_word
 from hider_c.rivals._kernels.masks cimport cells_under, check_cells, random_slot
 from hider_c.rivals._kernels.rule_sets cimport Individual, RuleSets, n_events, random_rule, rule_of
 

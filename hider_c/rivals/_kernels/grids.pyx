@@ -4,8 +4,8 @@ from libc.math cimport INFINITY, nextafterf
 from libc.stdint cimport uint64_t
 
 from hider_c._core.bits cimport count_bits
-from hider_c._core.chance cimport random_below
 from hider_c._core.ees cimport Attribute
+from hider_c._core.generator cimport random_below
 from hider_c._core.natural cimport Bounds, set_missing, takes_missing
 
 MAX_BITS = POINT_BITS

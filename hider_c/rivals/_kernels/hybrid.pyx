@@ -4,8 +4,8 @@ from libc.math cimport INFINITY, nextafterf
 from libc.stdint cimport uint64_t
 
 from hider_c._core.bits cimport has_bit, lowest_bit
-from hider_c._core.chance cimport random_below, random_share
 from hider_c._core.ees cimport Attribute
+from hider_c._core.generator cimport random_below, random_share
 from hider_c._core.hybrid cimport Hybrid, real_gene, unpacked
 from hider_c._core.natural cimport Bounds, is_tested, takes_missing
 

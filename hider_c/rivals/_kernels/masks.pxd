@@ -3,8 +3,8 @@
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from hider_c._core.bits cimport count_bits, count_words, lowest_bit, nth_bit
-from hider_c._core.chance cimport random_below
 from hider_c._core.ees cimport Attribute, Ees
+from hider_c._core.generator cimport random_below
 
 cdef enum:
     MAX_CELLS = 32

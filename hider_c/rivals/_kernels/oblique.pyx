@@ -4,7 +4,7 @@ cimport cython
 from libc.stdint cimport uint64_t
 
 from hider_c._core.bits cimport copy_words, lowest_bit
-from hider_c._core.chance cimport random_below
+from hider_c._core.generator cimport random_below
 from hider_c._core.natural cimport Bounds, is_tested
 from hider_c.rivals._kernels.grids cimport Box, GridCoding, box_of
 

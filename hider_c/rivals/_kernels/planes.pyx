@@ -5,7 +5,7 @@ from libc.math cimport fabs
 from libc.stdint cimport int32_t, uint64_t
 
 from hider_c._core.arena cimport Arena
-from hider_c._core.chance cimport random_share
+from hider_c._core.generator cimport random_share
 from hider_c._core.tree cimport Entry, sort_entries
 
 import numpy as np

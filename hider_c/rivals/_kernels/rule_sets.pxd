@@ -1,7 +1,7 @@
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 
-from hider_c._core.chance cimport random_below, random_share
 from hider_c._core.evolve cimport Evolution
+from hider_c._core.generator cimport random_below, random_share
 
 cdef enum:
     GRID_SHIFT = 60

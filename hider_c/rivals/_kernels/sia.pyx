@@ -4,8 +4,8 @@ cimport cython
 from libc.stdint cimport int64_t, uint64_t
 
 from hider_c._core.bits cimport copy_words, count_words, flip_bit
-from hider_c._core.chance cimport random_below, random_share
 from hider_c._core.evolve cimport Evolution
+from hider_c._core.generator cimport random_below, random_share
 from hider_c._core.natural cimport Natural, Span, gene_of, span_of
 from hider_c.rivals._kernels.masks cimport random_slot
 

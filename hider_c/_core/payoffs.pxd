@@ -11,7 +11,7 @@ cdef struct Balance:
 
 
 @cython.final
-cdef class Stakes:
+cdef class Payoffs:
     cdef Arena arena
     cdef Ees ees
     cdef Py_ssize_t label, first_word, end_word

@@ -3,5 +3,5 @@ from typing import Self, final
 from hider_c._core.ees import Ees
 
 @final
-class Stakes:
+class Payoffs:
     def __new__(cls, ees: Ees) -> Self: ...

@@ -6,8 +6,8 @@ from libc.string cimport memset
 
 from hider_c._core.arena cimport Arena
 from hider_c._core.bits cimport lowest_bit, nth_bit
-from hider_c._core.chance cimport random_below
 from hider_c._core.ees cimport Attribute, Ees, weigh_words
+from hider_c._core.generator cimport random_below
 
 cdef enum:
     BATCH = 256
@@ -17,7 +17,7 @@ cdef enum:
 
 
 @cython.final
-cdef class Stakes:
+cdef class Payoffs:
     """The rows that reach a rule and whose fate it decides.
 
     Covering one wins its weight if it is of the rule's class and the rest of the list gets it wrong, and

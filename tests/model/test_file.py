@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -14,19 +15,21 @@ from hider_c import InputError, limits, load
 from hider_c.model.rule_list import from_json
 
 VERSION_1 = Path(__file__).with_name("version-1.json")
+VERSION_2 = Path(__file__).with_name("version-2.json")
 
 
-def edited(path, value):
-    content = place = json.loads(VERSION_1.read_bytes())
+def edited(path, value, file=VERSION_1):
+    content = place = json.loads(file.read_bytes())
     for key in path[:-1]:
         place = place[key]
     place[path[-1]] = value
     return json.dumps(content).encode()
 
 
-def test_version_1_gives_its_answers():
-    cases = pd.read_csv(VERSION_1.with_suffix(".csv"))
-    rules = load(VERSION_1)
+@pytest.mark.parametrize("path", [VERSION_1, VERSION_2], ids=lambda path: path.stem)
+def test_a_released_version_gives_its_answers(path):
+    cases = pd.read_csv(path.with_suffix(".csv"))
+    rules = load(path)
     decisions = rules.decide(cases)
     assert [each or "-" for each in decisions.label] == cases["decision"].tolist()
     assert decisions.rule.tolist() == cases["rule"].tolist()
@@ -41,6 +44,11 @@ def test_version_1_opens_whole():
     assert new["rules"] == old["rules"]
     assert new["training"].items() > old["training"].items()
     assert from_json(load(VERSION_1).to_json()) == load(VERSION_1)
+
+
+def test_version_2_opens_whole():
+    assert json.loads(load(VERSION_2).to_json()) == json.loads(VERSION_2.read_bytes())
+    assert not load(VERSION_2).is_edited
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -76,6 +84,7 @@ def test_round_trip(tmp_path, seed):
         (("rules",), [], "default rule"),
         (("schema", "columns", 0, "valid_range"), [5, 1], "valid_range"),
         (("schema", "classes"), ["hot", "hot", "normal"], "schema.classes"),
+        (("training", "n_rows"), 10**18, "training.n_rows"),
         (("training", "class_weights"), [1, -1, 1], "class_weights"),
     ],
 )
@@ -143,6 +152,16 @@ def test_any_edit_works_or_is_refused(path, value):
     assert shares.sum(axis=1) == pytest.approx(1)
     assert len(str(rules).splitlines()) == 2 * rules.n_rules - 1
     assert from_json(rules.to_json()) == rules
+
+
+@settings(max_examples=int(os.environ.get("HIDER_FUZZ", 400)), derandomize=True, deadline=None, database=None)
+@given(st.sampled_from(paths(json.loads(VERSION_2.read_bytes()))), SCALARS | st.lists(SCALARS, max_size=3))
+def test_any_edit_of_a_model_of_a_log_works_or_is_refused(path, value):
+    cases = pd.read_csv(VERSION_2.with_suffix(".csv"))
+    with suppress(InputError):
+        rules = from_json(edited(path, value, VERSION_2))
+        assert from_json(rules.to_json()) == rules
+        assert len(rules.decide(cases).rule) == len(rules.predict(cases)) == len(cases)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs /dev/stdout")

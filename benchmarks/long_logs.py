@@ -2,7 +2,7 @@
 
 python benchmarks/long_logs.py FOLDER [--rows 5000000 50000000] [--formats parquet csv]
 
-The logs are written to FOLDER once. At 50,000,000 rows they take 4 GB as Parquet and 8 GB as CSV.
+The logs are written to FOLDER once. At 50,000,000 rows they take 2 GB as Parquet and 9 GB as CSV.
 """
 
 import argparse

@@ -21,7 +21,7 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
             with Path(path).open("ab") as stream:
                 yield stream
             return
-        target = Path(path).resolve()
+        target = Path(os.path.realpath(path))
         draft = target.with_name(f".{os.urandom(6).hex()}.part")
         try:
             with draft.open("xb") as stream:

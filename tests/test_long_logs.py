@@ -13,9 +13,10 @@ from dask.distributed import Client, get_task_stream
 from plant_logs import drifting
 
 import hider_c
-from hider_c.learn import following, logs, sampling
+from hider_c.learn import folds, following, logs, sampling
 from hider_c.readers import reading
 from hider_c.readers.formats import streams
+from hider_c.readers.options import ReadOptions
 from hider_c.table import cells, series
 
 QUICK = {"effort": 0.2}
@@ -137,6 +138,33 @@ def test_every_result_is_the_same_in_pieces(case, tmp_path, scratch):
     assert (in_memory[0], from_disk[0] > 3) == (0, True)
     assert from_disk[1:] == in_memory[1:]
     assert not list(scratch.glob("hider-*"))
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        lambda row: "1,5" if row == 2990 else f"1,{100 + row % 900}",
+        lambda row: ["Manual", "Auto", "Cascade"][row % 3] if row % 211 > 100 and row > 1000 else "0",
+    ],
+)
+def test_one_piece_of_a_column_speaks_for_the_others(cell, tmp_path, monkeypatch):
+    monkeypatch.setattr(cells, "_SAMPLE_ROWS", 1500)
+    plant(0).assign(P=list(map(cell, range(3000)))).to_csv(tmp_path / "log.csv", index=False)
+
+    def column():
+        data = reading.Reader(tmp_path / "log.csv", "state", None, ReadOptions()).dataset()
+        return data.schema.column("P"), data["P"][:].tolist()
+
+    in_memory = column()
+    with in_pieces(211):
+        assert column() == in_memory
+
+
+def test_folds_keep_the_lead_in_before_the_first_label():
+    frame = plant(0)
+    frame.loc[:129, "state"] = None
+    data = reading.Reader(frame, "state", None, ReadOptions()).dataset()
+    assert 130 not in folds.split(data).training_data(data, 2).whole.run_starts
 
 
 def test_a_fault_far_down_a_file_is_named_by_its_line_and_leaves_no_file(tmp_path, scratch):

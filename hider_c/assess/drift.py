@@ -121,7 +121,7 @@ def drift_of(rules: RuleList, data: Dataset, answers: Answers) -> Drift:
     for column, values in zip(rules.inputs.columns, data.inputs(rules.inputs), strict=True):
         if isinstance(column, NumericColumn) and (found := _input_drift(column, values, data)):
             inputs.append(found)
-    if rules.is_edited or answers.rule is None:
+    if rules.is_edited or answers.rule is None or not rules.training.n_rows:
         return Drift(tuple(inputs), None)
     counts, changed = np.array([rule.counts for rule in rules.rules], dtype=np.float64), []
     burst, n_fired = _episode_rows(rules, counts), class_sizes(answers.rule, rules.n_rules)

@@ -26,6 +26,7 @@ COMMANDS = {
 BAD_INPUT = 2
 # A shell reports a death by signal as 128 and the signal's number.
 INTERRUPTED, PIPE_CLOSED = 130, 141
+_STOPS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 class _Parser(ArgumentParser):
@@ -36,11 +37,18 @@ class _Parser(ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run as a program, and return the exit status."""
     terminal.prepare()
-    # Leaving by an exception removes half-written and temporary files. Under nohup, a hang-up stays ignored.
-    for number in filter(None, (signal.SIGTERM, getattr(signal, "SIGHUP", None))):
+    # Under nohup, a hang-up stays ignored.
+    for number in _STOPS:
         if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, lambda number, _: sys.exit(128 + number))
+            signal.signal(number, _stop)
     return run(sys.argv[1:] if argv is None else argv)
+
+
+def _stop(number: int, _: object) -> NoReturn:
+    """Leave by an exception, which removes half-written and temporary files. Nothing may cut that short."""
+    for other in _STOPS:
+        signal.signal(other, signal.SIG_IGN)
+    raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
 
 
 def run(argv: Sequence[str]) -> int:

@@ -73,7 +73,7 @@ class Folds:
 
     def training_data(self, data: Dataset, fold: int) -> Dataset:
         """Give the rows to train on. Runs end at each held-out block, so that no signal reaches across."""
-        return data.subset(self.is_training(fold), NO_ROWS if data.times is None else self._edges(fold))
+        return data.subset(self.is_training(fold), NO_ROWS if data.times is None else self._edges(fold)[1:])
 
     def _edges(self, fold: int) -> Indexes:
         return rows_where(partial(changes, self.is_held_out(fold)), parts(self.fold_of))[:]

@@ -84,6 +84,8 @@ def checked_rules(rules: tuple[Rule, ...], schema: Schema) -> tuple[Rule, ...]:
 
 
 def check_training(training: Training, schema: Schema) -> None:
+    if not 0 <= training.n_rows < 2**53:
+        raise _fault("training.n_rows", "it must be a count of rows.")
     if training.class_weights is not None:
         _one_per_class(training.class_weights, schema, "training.class_weights")
 

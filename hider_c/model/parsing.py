@@ -38,7 +38,7 @@ _SIGN_IN_WORDS = re.compile(r"(?i) (is not|is) ")
 _SIGNS = {"==": "=", "is": "=", "in": "=", "<>": "!=", "is not": "!=", "not in": "!="}
 _LOOKALIKES = str.maketrans({"\u2265": ">=", "\u2264": "<=", "\u2260": "!="})
 _MIRRORED = str.maketrans("<>", "><")
-_READING = re.compile(r"([-+\u2212\u2013]?[\d.,]*\d(?: \d{3}[\d.,]*)*\.?(?:[eE][-+]?\d+)?) ?(.*)")
+_READING = re.compile(r"([-+\u2212\u2013]?[\d.,]*\d(?: \d{3}[\d.,]*)*\.?(?:[eE][-+]?\d+)?)( ?(.*))")
 _FORM = "Write it as in: if Temp >= 630 and Mode = RUN then State = HOT"
 
 
@@ -112,11 +112,11 @@ class _Parser:
         if found.lastindex is None:
             return ""
         try:
-            self._hidden.append(
-                json.loads(f'"{found[1]}"', strict=False) if found[1] else found[found.lastindex]
-            )
+            name = json.loads(f'"{found[1]}"', strict=False) if found[1] else found[found.lastindex]
+            # Half of a surrogate pair is no text, and could not be saved.
+            self._hidden.append(name.encode().decode())
         except ValueError:
-            self._hidden.append(found[1])
+            self._hidden.append(found[found.lastindex])
         return f"\0{len(self._hidden) - 1}\0"
 
     def _shown(self, text: str) -> str:
@@ -195,8 +195,9 @@ class _Parser:
             raise InputError(
                 f"{quoted(found[1])} could have decimals or thousands. Write it without the comma."
             )
-        unit = self._shown(found[2])
-        is_stray = " " in found[2] or found[2][:1] in tuple("0123456789.,+-*")
+        unit = self._shown(found[3])
+        # Where no unit is known, 1O0 and 2k must not pass for 1 and 2.
+        is_stray = not (words.is_unit(unit) and re.match(r" [^\W\d]| ?[°%]", self._shown(f"0{found[2]}")[1:]))
         if unit and unit != column.unit and (fold(unit) != fold(column.unit) if column.unit else is_stray):
             wanted = f"is in {quoted(column.unit)}" if column.unit else "has no unit"
             raise InputError(f"{quoted(column.name)} {wanted}, but this says {quoted(unit)}. Mend it.")

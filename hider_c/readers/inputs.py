@@ -73,6 +73,7 @@ class Inputs:
                 files.left_out[name] = "an id"
                 continue
             if holds_numbers:
+                encoding.note_marks(name, pieces, unit)
                 readings = pieces if labels is None else _without_remarks(pieces, labels, unit)
                 column, values = encoding.new_numbers(name, readings, unit)
             else:

@@ -131,6 +131,8 @@ class Labeller:
         with named_errors(given):
             pieces = _Coded(*event_labels(events, grid.times, groups, notices))
             if self._model is None and {text for cells in pieces for text in cells.texts} == {NORMAL}:
+                if (events.names == NORMAL).all():
+                    raise InputError(f"every event has the class {NORMAL}. List the faults.")
                 known = (own[own != NO_TIME] for own in map(grid.times.__getitem__, parts(grid.times)))
                 ends = np.array(
                     [end for own in known if len(own) for end in (own.min(), own.max())], "M8[us]"

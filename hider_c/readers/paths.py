@@ -19,17 +19,19 @@ def expand(data: StrPath | Iterable[StrPath], spared: object = None) -> tuple[li
     """Return each file once, and notices. A folder or a pattern never takes in the file ``spared``."""
     found: dict[Path, Path] = {}
     passed_over: list[str] = []
-    spared_path = Path(spared).resolve() if isinstance(spared, str | os.PathLike) else None
+    spared_path = os.path.realpath(spared) if isinstance(spared, str | os.PathLike) else None
     for given in [data] if isinstance(data, str | os.PathLike) else data:
         if not isinstance(given, str | os.PathLike):
             raise InputError("the data must be a path, a list of paths, a data frame or a Table.")
+        if not os.fspath(given):
+            raise InputError("the path of the data is empty. For the current folder, give a dot.")
         path = Path(given)
         files = [path]
         is_pattern = bool(re.search(r"[*?[]", str(given))) and not os.path.lexists(path)
         if is_pattern or os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name that is too long.
             matches = map(Path, glob.iglob(str(given), recursive=True)) if is_pattern else files  # noqa: PTH207
             files = [file for match in matches for file in _within(match, passed_over)]
-            files = sorted((file for file in files if file.resolve() != spared_path), key=_natural)
+            files = sorted((file for file in files if os.path.realpath(file) != spared_path), key=_natural)
             if not files:
                 raise InputError(f"{printable(given)}: there is no data file here. Check the path.")
         for file in files:

@@ -99,7 +99,7 @@ def with_format(texts: Sequence[str], time_format: str) -> Instants:
     try:
         times = pd.to_datetime(pd.Index(list(texts)), format=time_format, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
-        raise InputError(f"--time-format {quoted(time_format)}: {quoted(error)}.") from error
+        raise InputError(f"--time-format, or the model's, {quoted(time_format)}: {quoted(error)}.") from error
     return times.tz_localize(None).to_numpy("datetime64[us]").view(np.int64)
 
 

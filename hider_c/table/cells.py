@@ -15,7 +15,7 @@ from hider_c.table.encoder import read_number, spelling
 # How a column is best fetched. Any cell may still come as text, and one of a "number" column as a number.
 Kind = Literal["number", "text", "time"]
 
-_SAMPLE_ROWS = 2**18
+_SAMPLE_ROWS, _SAMPLE_RUN = 2**18, 64
 _NO_TEXTS: NDArray[Any] = np.empty(0, dtype=object)
 _NO_CODES: NDArray[np.int32] = np.empty(0, dtype=np.int32)
 
@@ -182,16 +182,16 @@ def whole(pieces: Sequence[Cells]) -> Cells:
 
 
 def sampled(pieces: Sequence[Cells]) -> Cells:
-    """Take enough cells to tell a column's type by: some from each piece, from its first that is filled."""
+    """Take enough cells to tell a column's type by: short runs from all over it."""
     if len(pieces) == 1:
         return pieces[0]
     samples = []
     for cells in pieces:
         is_filled = ~np.isnan(cells.filled_numbers()) | cells.spread(cells.texts != "", False)
-        first = int(is_filled.argmax())
-        samples.append(
-            cells.take(np.arange(first, min(first + _SAMPLE_ROWS // len(pieces) + 1, len(is_filled))))
-        )
+        # Each piece starts at its first filled cell, so that a column that is seldom filled shows too.
+        stride = max(len(is_filled) * len(pieces) // _SAMPLE_ROWS, 1) * _SAMPLE_RUN
+        rows = np.add.outer(np.arange(is_filled.argmax(), len(is_filled), stride), np.arange(_SAMPLE_RUN))
+        samples.append(cells.take(rows[rows < len(is_filled)]))
     return whole(samples)
 
 

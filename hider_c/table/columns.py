@@ -57,6 +57,7 @@ class ColumnEncoder:
         self._dialect, self._lenient, self._line_name = dialect, lenient, line_name
         self.decimal, self.points_in_doubt = decimal, points_in_doubt
         self.needed_mark: Any = None
+        self._proved_marks: dict[str, set[str | None]] = defaultdict(set)
         self._missing = {encoder.fold(text) for text in dialect.missing}
         self._markers = markers_of(dialect)
         self._tallies: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
@@ -73,6 +74,12 @@ class ColumnEncoder:
             self.decimal = words.decimal_mark(
                 cells.texts.tolist() for cells in columns if cells.texts.dtype == object
             )
+
+    def note_marks(self, name: str, pieces: Sequence[Cells], unit: str) -> None:
+        """Take note of the decimal marks that a column proves, so that one piece can speak for the others."""
+        for cells in pieces if len(pieces) > 1 else ():
+            found = (words.number(text, unit) for text in cells.texts)
+            self._proved_marks[name] |= {number.mark for number in found if number}
 
     def starts_with_numbers(self, sample: Sequence[str], unit: str) -> bool:
         """Whether a column whose first cells are these is best fetched as numbers."""
@@ -112,6 +119,7 @@ class ColumnEncoder:
         """Give the values of a model's input. Categories that the model lacks are added as spelt."""
         if isinstance(column, CategoricalColumn):
             return _coded(column.name, *self._categories(column.name, pieces, column.categories))
+        self.note_marks(column.name, pieces, column.unit)
         return column, joined(self._readings(column, cells) for cells in pieces)
 
     def _readings(self, column: NumericColumn, cells: Cells) -> Values:
@@ -195,7 +203,8 @@ class ColumnEncoder:
 
     def _numbers_in_texts(self, name: str, cells: Cells, unit: str) -> NDArray[np.float64]:
         found = [words.number(text, unit) for text in cells.texts]
-        proved = {number.mark for number in found if number}
+        proved = self._proved_marks[name]
+        proved |= {number.mark for number in found if number}
         values: list[float | None] = []
         for code, (text, number, count) in enumerate(zip(cells.texts, found, cells.counts(), strict=True)):
             mark = self._mark_of(name, cells, code, proved) if number and number.is_ambiguous else None

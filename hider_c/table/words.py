@@ -33,6 +33,7 @@ _GROUPED = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _WITH_UNIT = re.compile(
     r"[-+\u2212]?(?:[\d.,]*\d(?: ?([%°].*)| ([^\d\s]\S*))|\d+[.,]\d+([^\W\d]\S*)|([$€£¥]) ?-?[\d.,]+)"
 )
+_UNIT = re.compile(r"(?i).*[°%/³²].*|deg.{0,3}|[km]?(bar[ag]?|pa|psi[ag]?|w|v|a|g|m|s|hz)|k|c|ppm|rpm|ph")
 _ENOUGH_PROOFS = 50
 
 
@@ -93,6 +94,10 @@ def is_number(text: str, unit: str = "") -> bool:
 
 def is_whole(text: str) -> bool:
     return bool(re.fullmatch(r"-?[0-9]{1,18}", text))
+
+
+def is_unit(text: str) -> bool:
+    return bool(_UNIT.fullmatch(text)) and " " not in text
 
 
 def shared_unit(texts: Sequence[str]) -> str:

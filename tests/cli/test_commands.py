@@ -89,6 +89,8 @@ def test_an_unnamed_output_loses_nothing(hider):
     hider(TRAIN)
     hider(TRAIN)
     assert load("model.previous.json") == load("old.json")
+    assert "would be lost" in hider(f"{TRAIN} --from model.previous.json", 2).err
+    assert load("model.previous.json") == load("old.json")
     Path("model.json").write_text("my notes")
     assert "Name the output" in hider(TRAIN, 2).err
     assert Path("model.json").read_text() == "my notes"

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -68,7 +69,9 @@ def test_progress_shows_on_a_terminal_and_a_signal_leaves_the_earlier_model(numb
             shown = b""
             while b"%  Training" not in shown:
                 shown += os.read(screen, 1000)
-            process.send_signal(number)
+            for _ in range(3):  # People who wait press again.
+                process.send_signal(number)
+                time.sleep(0.02)
             assert process.wait(timeout=20) == status
         finally:
             process.kill()

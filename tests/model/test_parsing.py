@@ -90,6 +90,15 @@ def test_typed_forms_mean_the_same(text):
     assert (rule.label, schema) == ("HOT", SCHEMA)
 
 
+@pytest.mark.parametrize("typed", ["5 m3/h", "5%", "5 °C", "5 bar"])
+def test_a_unit_may_be_typed_where_the_log_has_none(typed):
+    assert parse_rules(f"if FT-1 >= {typed} then HOT", SCHEMA)[0][0].conditions == (Condition("FT-1", 5),)
+
+
+def test_half_a_surrogate_pair_stays_as_it_was_typed():
+    assert parse_rules(r'if FT-1 > 5 then "\ud800"', SCHEMA)[0][0].label == r"\ud800"
+
+
 def test_a_rule_may_bring_a_signal_and_a_class():
     (rule,), schema = parse_rules("if change(FT-1, 60min) > 4 and Bed temp - FT-1 <= 2 then LEAK", SCHEMA)
     assert rule.conditions == (
@@ -105,6 +114,10 @@ def test_a_rule_may_bring_a_signal_and_a_class():
         ("if Bed tmp > 5 then HOT", 'Did you mean "Bed temp"'),
         ("if Mode = STPO then HOT", 'Did you mean "STOP"'),
         ("if Bed temp > 5 K then HOT", 'is in "°C"'),
+        *(
+            (f"if FT-1 > {typo} then HOT", "has no unit")
+            for typo in ("1O0", "2k", "0x10", "3e", "1/2", "3 and")
+        ),
         ("if Bed temp > 1,200 then HOT", "decimals or thousands"),
         ("if Bed temp > high then HOT", "holds numbers"),
         ("if Bed temp > 1e39 then HOT", "float32"),

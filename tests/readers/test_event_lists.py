@@ -38,6 +38,19 @@ def test_any_usual_form_gives_the_same_labels(seed, tmp_path):
     assert labels_from(text, tmp_path) == labels
 
 
+@pytest.mark.parametrize("first_class", ["leak", ""])
+def test_a_list_without_headings_keeps_its_first_event(first_class, tmp_path):
+    events = {10: first_class, 50: "leak", 70: "hot"}
+    text = "".join(f"{TIMES[row]};{TIMES[row + 9]};{name}\n" for row, name in events.items())
+    labels = labels_from(text, tmp_path)
+    assert (labels[10], labels.count("normal")) == (first_class or "event", 170)
+
+
+def test_a_list_of_normal_running_alone_is_refused(tmp_path):
+    with pytest.raises(InputError, match="List the faults"):
+        labels_from(f"Start,End,Class\n{TIMES[10]},{TIMES[19]},normal\n", tmp_path)
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_any_damage_gives_labels_or_a_clear_error(seed, tmp_path):
     rng, n_read = np.random.default_rng(seed), 0

@@ -124,6 +124,23 @@ def test_predict_says_which_file_a_row_came_from():
     assert pd.read_csv("out.csv")["file"].tolist() == ["a.csv", "a.csv", "b.csv"]
 
 
+def test_an_empty_path_is_not_the_current_folder():
+    save(log(), "log.csv")
+    with pytest.raises(InputError, match="path of the data is empty"):
+        read_table("", "state")
+
+
+def test_a_link_to_itself_is_named():
+    Path("loop.csv").symlink_to("loop.csv")
+    with pytest.raises(InputError, match=r"loop\.csv: cannot read"):
+        read_table(".", "state")
+
+
+def test_a_log_without_headings_keeps_its_first_row():
+    log().to_csv("log.csv", index=False, header=False)
+    assert len(read_table("log.csv", "x3")) == 60
+
+
 def test_too_many_files_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILES", 2)
     with pytest.raises(InputError, match="over 2 files"):

@@ -107,7 +107,8 @@ def run(arguments: Namespace) -> None:
         settings["class_weight"] = "balanced" if "balanced" in weights else dict(weights)
     if arguments.output is None:
         check_output(DEFAULT_OUTPUT, arguments.rules, *arguments.data)
-        previous = _model_in_the_way()
+        if previous := _model_in_the_way():
+            check_output(PREVIOUS_OUTPUT, arguments.from_, arguments.rules, *arguments.data)
     with terminal.progress() as show:
         trained = api.train(**settings, progress=show)
     output, notices = arguments.output or DEFAULT_OUTPUT, list(trained.notices)

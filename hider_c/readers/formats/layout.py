@@ -23,7 +23,6 @@ Row = tuple[int, list[str]]
 _SAMPLE_ROWS, _SAMPLE_CELLS = 1000, 5000
 _MOST_TITLE_ROWS, _MOST_UNIT_ROWS, _MOST_NOTE_ROWS = 100, 12, 20
 _LONGEST_UNIT = 10
-_UNIT = re.compile(r"(?i).*[°%/³²].*|deg.{0,3}|[km]?(bar[ag]?|pa|psi[ag]?|w|v|a|g|m|s|hz)|k|c|ppm|rpm|ph")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|avg|mean|min(imum)?|max(imum)?|count):?")
 # Loggers leave out a row's last cells if they are a remark, or tags in brackets that have no reading yet.
 _MAY_BE_CUT_OFF = re.compile(r"(?i)\s*|\[\w+\]\S.*|(comment|remark|note)s?")
@@ -210,10 +209,14 @@ def find_layout(rows: list[Row], wanted: Collection[str], header_line: int | Non
             f"there is nothing at {line_word} {header_line}." if header_line else "the file is empty."
         )
     if header_line == 0:
-        return Layout([f"x{index}" for index in range(len(rows[0][1]))], rows, {}, line_word, [], rows[0][0])
+        return _without_header(rows, line_word, [])
     scores = [(0, 0)] if header_line else header_scores(rows, wanted)
     position = scores.index(max(scores))
     (line, header), below = rows[position], rows[position + 1 :]
+    if not header_line and below and _has_dates_throughout(rows[: position + 2]):
+        return _without_header(
+            rows, line_word, [f"No {line_word} names the columns. They are x0, x1 and so on."]
+        )
     notices = (
         [f"The columns are named in {line_word} {line}; what is above it is left out."] if position else []
     )
@@ -238,10 +241,7 @@ def find_layout(rows: list[Row], wanted: Collection[str], header_line: int | Non
         line: {index: unit for index, cell in enumerate(cells) if (unit := _unit(cell))}
         for line, cells in described
     }
-    n_units = {
-        line: sum(bool(_UNIT.fullmatch(unit)) and " " not in unit for unit in units.values())
-        for line, units in given.items()
-    }
+    n_units = {line: sum(words.is_unit(unit) for unit in units.values()) for line, units in given.items()}
     short = [
         line
         for line, units in given.items()
@@ -254,6 +254,16 @@ def find_layout(rows: list[Row], wanted: Collection[str], header_line: int | Non
         for line in given
     ]
     return layout
+
+
+def _without_header(rows: list[Row], line_word: str, notices: list[str]) -> Layout:
+    return Layout([f"x{index}" for index in range(len(rows[0][1]))], rows, {}, line_word, notices, rows[0][0])
+
+
+def _has_dates_throughout(rows: list[Row]) -> bool:
+    """Whether some column has a date in each of these rows, so that none of them is a heading."""
+    columns = zip(*(cells for _, cells in rows), strict=False)
+    return any(all(shape and shape.has_date for shape in map(times.shape_of, cells)) for cells in columns)
 
 
 def _fits(header: list[str], cells: list[str]) -> bool:

@@ -160,6 +160,19 @@ def test_one_piece_of_a_column_speaks_for_the_others(cell, tmp_path, monkeypatch
         assert column() == in_memory
 
 
+def test_predictions_carry_on_through_the_hour_in_which_clocks_go_back(tmp_path, monkeypatch):
+    plant(0).to_csv(log := tmp_path / "log.csv", index=False)
+    rules = hider_c.train(log, "state", validate=False, **QUICK).rules
+    assert rules.inputs.needs_times
+    whole, pieces = [], []
+    hider_c.predict(rules, log, whole.append)
+    monkeypatch.setattr(reading, "_PIECE_CELLS", 400)
+    with in_pieces(30):
+        hider_c.predict(rules, log, pieces.append)
+    assert len(pieces) > 20
+    assert "".join(pieces) == "".join(whole)
+
+
 def test_folds_keep_the_lead_in_before_the_first_label():
     frame = plant(0)
     frame.loc[:129, "state"] = None

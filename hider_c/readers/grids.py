@@ -79,7 +79,9 @@ class Files:
     def grids(self, most_cells: float, *, keeps_rows: bool) -> Iterator[Grid]:
         """Give the rows, about ``most_cells`` at a time for as long as they come in the order of time."""
         for _ in self._stacked(keeps_rows):
-            if self._wide.n_cells > most_cells and not self._long.n_rows:
+            # Both passes of the hour in which clocks go back must be in one piece.
+            slack = 8 if self._wide.may_end_in_repeated_hour() else 1
+            if self._wide.n_cells > slack * most_cells and not self._long.n_rows:
                 if self._wide.is_in_order():
                     yield self._grid()
                 else:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hider_c.readers import time_column
+from hider_c.readers import time_column, times
 from hider_c.readers.source import check_size
 from hider_c.readers.time_column import Stamps
 from hider_c.table import series, words
@@ -128,6 +128,13 @@ class Stack:
         clocks = (part.clocks[:] for part in self._stamps)
         steps = np.concatenate([np.diff(own[own != NO_TIME]) for own in clocks] or [[]])
         return bool(4 * np.count_nonzero(steps < 0) <= np.count_nonzero(steps > 0))
+
+    def may_end_in_repeated_hour(self) -> bool:
+        return any(
+            clock // times.HOUR % 24 in times.HOURS_OF_CHANGE
+            for part in self._stamps[-1:]
+            for clock in part.clocks[:][-1:]
+        )
 
     def emptied(self) -> "Stack":
         return Stack(units=self.units, _spellings=self._spellings)

@@ -235,7 +235,7 @@ def validated_text(rules: RuleList) -> list[str]:
     if found.n_episodes is not None and found.false_alarms_per_day is not None:
         lines.append(
             f"With a debounce of {found.debounce} and an off-delay of {found.off_delay}: "
-            f"{found.n_detected} of {counted(found.n_episodes, 'episode')} detected, "
+            f"{found.n_detected:,} of {counted(found.n_episodes, 'episode')} detected, "
             f"and {found.false_alarms_per_day:,.2f} false alarms a day."
         )
     return lines + budget_text(found) + [NO_SKILL] * (not found.has_skill) + untested_text(found.untested)

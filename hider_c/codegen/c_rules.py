@@ -116,7 +116,7 @@ class _Writer:
         )
 
     def _lines(self, test: Test) -> Iterator[tuple[str, str]]:
-        """Give the expressions that a condition adds to its rule's &&, read with its comment."""
+        """Give the expressions that a condition adds to its rule's &&, each with its comment."""
         name, key = self.plan.name, f"&x[{test.input.constant.identifier}]"
         for helper, threshold in ("at_least", test.at_least), ("below", test.below):
             if threshold is not None and (signal := test.input.signal):

@@ -5,17 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hider_c.table.series import Series, changes, probed
+from hider_c.table.series import Series, probed
 from hider_c.table.table import Indexes
 
 Floats = NDArray[np.float64]
 
 _MOST_PAIRS = 50_000
-
-
-def stretch_starts(values: NDArray[Any]) -> Indexes:
-    """Give the index at which each stretch of equal values begins."""
-    return np.flatnonzero(changes(values, slice(0, len(values))))
 
 
 def autocorrelation(

@@ -144,8 +144,8 @@ def prepare(found: Survey, options: Options, workers: Workers) -> Prepared:
     schema, rows, labels = found.data.schema, found.rows, found.labels
     sizes = np.bincount(labels, found.weights, len(schema.classes))
     weights, class_weights = class_weighted(found.weights, labels, options.class_weight, schema)
-    if not (counts := weights > 0).all():
-        rows, labels, weights = rows[counts], labels[counts], weights[counts]
+    if not (is_kept := weights > 0).all():
+        rows, labels, weights = rows[is_kept], labels[is_kept], weights[is_kept]
     varying = np.flatnonzero(found.extremes[:, 0] < found.extremes[:, 1]).tolist()
     attributes = tuple(schema.columns[index] for index in varying)
     values = found.gather(varying, rows, workers)

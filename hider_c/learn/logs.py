@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from hider_c import limits
 from hider_c.learn.augmentation import Copier
-from hider_c.learn.autocorrelation import stretch_starts
 from hider_c.learn.draft import Progress, within
 from hider_c.learn.examples import (
     Examples,
@@ -28,7 +27,7 @@ from hider_c.signals.definition import new_signal, parse_signal
 from hider_c.table.dataset import class_sizes
 from hider_c.table.schema import Column, NumericColumn, Schema, Signal, SignalKind
 from hider_c.table.series import Series, joined, parts
-from hider_c.table.stretches import Tally, stretches
+from hider_c.table.stretches import Tally, stretch_starts, stretches
 from hider_c.table.table import Indexes, Values
 
 # In periods. Where episodes last many times as long, longer spans are offered too.

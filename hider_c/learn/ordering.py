@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hider_c.learn.autocorrelation import design_effect, label_memory, stretch_starts
+from hider_c.learn.autocorrelation import design_effect, label_memory
 from hider_c.learn.copies import Copies, copies_of
 from hider_c.learn.shuffling import shuffle
 from hider_c.table.dataset import FIRST_ROW, Dataset
@@ -20,7 +20,7 @@ from hider_c.table.series import (
     rows_where,
     with_previous,
 )
-from hider_c.table.stretches import marked
+from hider_c.table.stretches import marked, stretch_starts
 from hider_c.table.table import Indexes
 
 Method = Literal["time blocks", "file blocks", "shuffled"]

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from hider_c._core import rows as kernels
 from hider_c.learn import sampling
-from hider_c.learn.autocorrelation import Floats, stretch_starts
+from hider_c.learn.autocorrelation import Floats
 from hider_c.learn.workers import Workers
 from hider_c.table import ranges
 from hider_c.table.dataset import Dataset, class_sizes
 from hider_c.table.schema import FLOAT32_MAX, LARGEST_READING, Column, NumericColumn
 from hider_c.table.series import Series, in_memory, joined, mapped, parts
+from hider_c.table.stretches import stretch_starts
 from hider_c.table.table import Indexes, Values, category_codes, recode
 
 

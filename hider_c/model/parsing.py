@@ -38,7 +38,7 @@ _SIGN_IN_WORDS = re.compile(r"(?i) (is not|is) ")
 _SIGNS = {"==": "=", "is": "=", "in": "=", "<>": "!=", "is not": "!=", "not in": "!="}
 _LOOKALIKES = str.maketrans({"\u2265": ">=", "\u2264": "<=", "\u2260": "!="})
 _MIRRORED = str.maketrans("<>", "><")
-_READING = re.compile(r"([-+\u2212\u2013]?[\d.,]*\d(?: \d{3}[\d.,]*)*\.?(?:[eE][-+]?\d+)?)( ?(.*))")
+_READING = re.compile(r"([-+\u2212\u2013]?[\d.,]*\d(?: \d{3}[\d.,]*)*\.?(?:[eE][-+]?\d+)?)( ?)(.*)")
 _FORM = "Write it as in: if Temp >= 630 and Mode = RUN then State = HOT"
 
 
@@ -197,7 +197,7 @@ class _Parser:
             )
         unit = self._shown(found[3])
         # Where no unit is known, 1O0 and 2k must not pass for 1 and 2.
-        is_stray = not (words.is_unit(unit) and re.match(r" [^\W\d]| ?[°%]", self._shown(f"0{found[2]}")[1:]))
+        is_stray = not (words.is_unit(unit) and re.match(r" [^\W\d]| ?[°%]", found[2] + unit))
         if unit and unit != column.unit and (fold(unit) != fold(column.unit) if column.unit else is_stray):
             wanted = f"is in {quoted(column.unit)}" if column.unit else "has no unit"
             raise InputError(f"{quoted(column.name)} {wanted}, but this says {quoted(unit)}. Mend it.")

@@ -12,6 +12,7 @@ from hider_c.readers.times import DAY, HOUR
 from hider_c.table.cells import Cells, whole
 from hider_c.table.schema import DateOrder
 from hider_c.table.series import Array, Series, changes, joined, mapped, parts, parts_from
+from hider_c.table.stretches import stretch_starts
 from hider_c.table.timeline import NO_TIME, Instants, filled
 
 
@@ -100,7 +101,7 @@ def _landmarks(stamps: Stamps) -> tuple[Cells, Instants]:
         rows = np.empty(0, dtype=np.intp)
         if len(own.texts):
             keys = own.spread(np.arange(len(own.texts)), -1) * 2**40 + own_clocks // HOUR
-            rows = np.flatnonzero(changes(keys, slice(0, len(keys))))
+            rows = stretch_starts(keys)
             rows = np.sort(rows[np.unique(keys[rows], return_index=True)[1]])
         dates.append(own.take(rows))
         clocks.append(own_clocks[rows])

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hider_c.assess.answers import cross_count
-from hider_c.learn.autocorrelation import stretch_starts
 from hider_c.model.text import bound_text
 from hider_c.table.series import Series, mapped
+from hider_c.table.stretches import stretch_starts
 from hider_c.table.table import Indexes, Values
 
 # Lengths across a chart are shares of this.

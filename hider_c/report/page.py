@@ -9,7 +9,7 @@ from hider_c import __version__
 from hider_c.assess import text
 from hider_c.assess.answers import UNDECIDED, Answers, answer, cross_count, matches
 from hider_c.assess.drift import drift_of
-from hider_c.assess.figures import USUAL_FILTER, evaluate, normal_of
+from hider_c.assess.figures import evaluate, judged_filter, normal_of
 from hider_c.assess.sensors import dead_sensors
 from hider_c.assess.watch import Watch
 from hider_c.errors import counted, listed, printable
@@ -68,7 +68,7 @@ def report_html(
     delays: AlarmFilter | None = None,
 ) -> str:
     """Review a model on rows that were read with ``schema=rules.inputs``. They may have no labels."""
-    delays = delays or rules.alarm_filter or USUAL_FILTER
+    delays = delays or judged_filter(None, None, rules)
     answers, watch = answer(rules, data), Watch.of(data, rules.schema.clock)
     figures = None if data.labels is None else evaluate(rules, data, answers, watch, delays)
     normal, readings, axis = normal_of(answers, data, rules), readings_of(rules, data), Axis(data, watch)

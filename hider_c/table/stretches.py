@@ -27,6 +27,11 @@ class Stretches(NamedTuple):
         return self.ends - self.firsts
 
 
+def stretch_starts(values: Array) -> Indexes:
+    """Give the index at which each stretch of equal values begins."""
+    return np.flatnonzero(changes(values, slice(0, len(values))))
+
+
 def stretches(series: Series, breaks: Indexes = NO_ROWS) -> Iterator[Stretches]:
     """Give whole stretches, some at a time. One begins at each of the ``breaks`` too."""
     firsts, values = NO_ROWS, series[:0]

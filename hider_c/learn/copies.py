@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hider_c.learn.autocorrelation import Floats
 from hider_c.learn.survey import row_hashes, valid_ranges
 from hider_c.learn.workers import Workers
-from hider_c.table.dataset import Dataset
+from hider_c.table.dataset import Dataset, class_sizes
 from hider_c.table.series import Array, Series, Writer, joined, parts
 from hider_c.table.table import Indexes
 
@@ -26,6 +27,14 @@ class Copies(NamedTuple):
         """Give the copies of the usual distinct row, itself included."""
         n_single = self.n_distinct - len(self.sizes)
         return 1.0 if n_single > len(self.sizes) else float(np.median(np.r_[np.ones(n_single), self.sizes]))
+
+    def mean_sizes(self, labels: Series, n_classes: int) -> Floats:
+        """Give the rows that each class has for a distinct one, as a whole number."""
+        shares, n_distinct = 1 / np.append(self.sizes, 1), np.zeros(n_classes)
+        for part in parts(labels, self.sets):
+            n_distinct += np.bincount(labels[part], shares[self.sets[part]], n_classes)
+        means: Floats = np.rint(class_sizes(labels, n_classes) / np.where(n_distinct, n_distinct, 1))
+        return np.maximum(means, 1)
 
 
 def copies_of(data: Dataset) -> Copies | None:

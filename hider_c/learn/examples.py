@@ -139,7 +139,9 @@ def weighted_rows(given: Table | Dataset) -> Dataset:
     return replace(data, weights=weights / np.sort(weights).mean())
 
 
-def prepare(found: Survey, options: Options, workers: Workers) -> Prepared:
+def prepare(
+    found: Survey, options: Options, workers: Workers, row_worth: NDArray[np.float64] | None = None
+) -> Prepared:
     """Give the learner the distinct rows, and the inputs that vary."""
     schema, rows, labels = found.data.schema, found.rows, found.labels
     sizes = np.bincount(labels, found.weights, len(schema.classes))
@@ -149,7 +151,14 @@ def prepare(found: Survey, options: Options, workers: Workers) -> Prepared:
     varying = np.flatnonzero(found.extremes[:, 0] < found.extremes[:, 1]).tolist()
     attributes = tuple(schema.columns[index] for index in varying)
     values = found.gather(varying, rows, workers)
-    examples = Examples(values, n_categories_of(attributes), labels, weights, len(schema.classes))
+    examples = Examples(
+        values,
+        n_categories_of(attributes),
+        labels,
+        weights,
+        len(schema.classes),
+        Guidance(row_worth=row_worth),
+    )
     return Prepared(examples, schema, attributes, class_weights, sizes)
 
 

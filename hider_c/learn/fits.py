@@ -37,8 +37,8 @@ class Recipe(NamedTuple):
     chooses_size: bool = True
 
     def fit(self, data: Dataset, n_jobs: int | None = None, progress: Progress | None = None) -> RuleList:
-        options = sized(data, self.options) if self.chooses_size else self.options
-        return train(data, options, n_jobs=n_jobs, progress=progress)
+        options, row_worth = sized(data, self.options) if self.chooses_size else (self.options, None)
+        return train(data, options, row_worth=row_worth, n_jobs=n_jobs, progress=progress)
 
 
 class Fit(NamedTuple):

@@ -21,6 +21,7 @@ from hider_c.learn.following import Followed, Follower
 from hider_c.learn.options import Options
 from hider_c.learn.sampling import MAX_EXAMPLES, evenly_in_time
 from hider_c.learn.shuffling import shuffle
+from hider_c.learn.sizing import rarity
 from hider_c.learn.survey import Survey
 from hider_c.learn.workers import Workers
 from hider_c.signals.definition import new_signal, parse_signal
@@ -57,22 +58,20 @@ class _Attribute(NamedTuple):
 
 
 class _Episodes(NamedTuple):
-    """The stretches of one label: how long all are, how long those of faults are, and each class's number."""
+    """The stretches of one label: how long all are, and how long those of faults are."""
 
     lengths: Tally
     fault_lengths: Tally
-    counts: Indexes
 
     @classmethod
     def of(cls, labels: Series, breaks: Indexes, schema: Schema) -> "_Episodes":
-        lengths, fault_lengths, counts = Tally(), Tally(), np.zeros(len(schema.classes), dtype=np.intp)
+        lengths, fault_lengths = Tally(), Tally()
         for found in stretches(labels, breaks):
             lengths = lengths.plus(found.lengths)
             fault_lengths = fault_lengths.plus(
                 found.lengths[found.values != schema.classes.index(schema.normal)]
             )
-            counts += class_sizes(found.values, len(counts))
-        return cls(lengths, fault_lengths, counts)
+        return cls(lengths, fault_lengths)
 
 
 def prepare_log(
@@ -145,9 +144,7 @@ def prepare_log(
     sizes = class_sizes(all_labels, len(schema.classes))
     stride, kept = max(1, sizes.sum() / len(rows)), weights > 0
     simplicity = max(options.simplicity, stride * (2 if len(copied) else 1) * min(options.simplicity, 1))
-    row_worth = (
-        stride * options.simplicity / simplicity * _rarity(data.class_sizes(), episodes.counts, simplicity)
-    )
+    row_worth = stride * options.simplicity / simplicity * rarity(log, breaks, simplicity)
     described = tuple(attribute.column for attribute in attributes)
     examples = Examples(
         values if kept.all() else values.compress(kept, axis=1),
@@ -214,13 +211,3 @@ def _screened(attributes: list[_Attribute], derived: set[Signal]) -> list[_Attri
     usual.sort(key=lambda index: -attributes[index].contrast)
     dropped = set(usual[_MOST_SIGNALS:])
     return [attribute for index, attribute in enumerate(attributes) if index not in dropped]
-
-
-def _rarity(sizes: Indexes, n_episodes: Indexes, simplicity: float) -> NDArray[np.float64]:
-    """Say how many times cheaper each class's rules must be, for a rare fault to afford them.
-
-    A condition then costs a tenth of the class, or half an episode if more, so none is learnt by heart.
-    """
-    affordable = np.maximum(np.maximum(sizes / 10, sizes / np.maximum(2 * n_episodes, 1)), 1)
-    rarity: NDArray[np.float64] = np.maximum(simplicity / affordable, 1)
-    return rarity

@@ -4,6 +4,7 @@ import numpy as np
 from msgspec import structs
 
 from hider_c import __version__
+from hider_c.learn.autocorrelation import Floats
 from hider_c.learn.draft import Draft, DraftRule, Progress, Test, within
 from hider_c.learn.examples import Prepared, prepare, weighted_rows
 from hider_c.learn.guidance import guided
@@ -25,9 +26,17 @@ _ROWS_WORTH_A_SEARCH = 2_000_000
 
 
 def train(
-    given: Table | Dataset, options: Options, *, n_jobs: int | None = None, progress: Progress | None = None
+    given: Table | Dataset,
+    options: Options,
+    *,
+    row_worth: Floats | None = None,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
 ) -> RuleList:
-    """Learn a rule list. ``progress`` is called now and then with the share that is done."""
+    """Learn a rule list. ``progress`` is called now and then with the share that is done.
+
+    ``row_worth`` is as in ``Guidance``. Where rules may read signals, it is worked out from the log instead.
+    """
     data = weighted_rows(given)
     # The caller may have told NumPy to raise on a harmless underflow.
     with Workers(n_jobs) as workers, np.errstate(under="ignore"):
@@ -35,7 +44,7 @@ def train(
         training = Training(__version__, data.n_rows, found.fingerprint, options.recorded())
         pinned = options.pinned and pinned_list(options.pinned, found.data.schema, options)
         left, room = beneath(pinned, found, options, workers) if pinned else (found, options)
-        rules, schema, class_weights = _learnt(left, room, workers, progress or _ignore)
+        rules, schema, class_weights = _learnt(left, room, row_worth, workers, progress or _ignore)
         if pinned:
             rules, schema = (*pinned.rules[:-1], *rules), _with_pinned(schema, pinned.schema)
             class_weights = (
@@ -62,7 +71,7 @@ def _ignore(_: float) -> None:
 
 
 def _learnt(
-    found: Survey, options: Options, workers: Workers, progress: Progress
+    found: Survey, options: Options, row_worth: Floats | None, workers: Workers, progress: Progress
 ) -> tuple[tuple[Rule, ...], Schema, tuple[float, ...] | None]:
     """Give the learner's rules, their schema, and the weights of the classes."""
     data, schema = found.data, found.data.schema
@@ -75,7 +84,7 @@ def _learnt(
         prepared = prepare_log(found, options, workers, signals, within(progress, 0, share))
         progress = within(progress, share, 1)
     else:
-        prepared = prepare(found, options, workers)
+        prepared = prepare(found, options, workers, row_worth)
     if options.is_default_preset:
         prepared = guided(with_pairs(prepared) if options.pairs == "auto" else prepared, options, start)
     rules = _named(_learn(prepared, options, workers, progress), prepared)

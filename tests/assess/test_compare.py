@@ -67,7 +67,7 @@ def test_a_learner_that_refuses_does_not_stop_the_others(table, monkeypatch):
 
 
 def test_only_hider_may_outlast_the_time_limit(table, monkeypatch):
-    def slow(table, options, *, n_jobs, progress):
+    def slow(table, options, *, progress, **_):
         for _ in range(1000 if options.learner == "cogito" else 0):
             progress(0)
             time.sleep(0.005)

@@ -82,7 +82,7 @@ def test_a_fault_that_happened_once_is_learnt_but_not_credited(start):
     assert trained.validation.figures.classes[0].recall == 0
 
 
-def with_rare_fault(n_rows, starts, jump):
+def with_rare_fault(n_rows, starts, jump, *, timed=True):
     """Long episodes that overlap the normal rows call for a high price. The trips last 4 rows each."""
     columns, labels = drifting(np.random.default_rng(0), n_rows, 4, memory=30), np.full(n_rows, "normal")
     for start in range(200, n_rows, 900):
@@ -91,16 +91,17 @@ def with_rare_fault(n_rows, starts, jump):
     for start in starts:
         columns[0, start : start + 4] += jump
         labels[start : start + 4] = "trip"
-    return log_of(columns, labels)
+    return log_of(columns, labels, timed=timed)
 
 
+@pytest.mark.parametrize("timed", [True, False])
 @pytest.mark.parametrize(
     ("n_rows", "starts"),
     [(10_000, [4500]), (10_000, [1500, 4500, 8500]), (200_000, [30_501, 150_001])],
     ids=["once", "three times", "thinned"],
 )
-def test_a_fault_of_a_few_rows_keeps_its_rule_in_a_short_list(n_rows, starts):
-    table = with_rare_fault(n_rows, starts, jump=12)
+def test_a_fault_of_a_few_rows_keeps_its_rule_in_a_short_list(n_rows, starts, timed):
+    table = with_rare_fault(n_rows, starts, jump=12, timed=timed)
     trained = hider_c.train(table, **QUICK, validate=len(starts) == 3)
     rules = trained.rules
     assert np.array_equal(rules.decide(table).label == "trip", table.labels == 2)
@@ -109,8 +110,22 @@ def test_a_fault_of_a_few_rows_keeps_its_rule_in_a_short_list(n_rows, starts):
         assert trained.validation.figures.classes[2].recall > 0.9
 
 
-def test_a_rare_class_that_no_input_shows_gets_no_rule():
-    trained = hider_c.train(with_rare_fault(10_000, [1500, 4500, 8500], jump=0), **QUICK, validate=False)
+def test_a_fault_without_copies_keeps_its_rule_among_rows_with_many():
+    rng = np.random.default_rng(0)
+    usual, trips = rng.normal(size=(4, 500)).repeat(100, axis=1), rng.normal(size=(4, 20))
+    trips[1] += 12
+    labels, order = np.r_[np.where(usual[0] > 1, "fouled", "normal"), ["trip"] * 20], rng.permutation(50_020)
+    table = log_of(np.hstack([usual, trips])[:, order], labels[order], timed=False)
+    trained = hider_c.train(table, validate=False)
+    assert trained.size_choice.simplicity == 100
+    assert np.array_equal(trained.rules.decide(table).label, labels[order])
+    assert trained.rules.n_conditions == 2
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_a_rare_class_that_no_input_shows_gets_no_rule(timed):
+    table = with_rare_fault(10_000, [1500, 4500, 8500], jump=0, timed=timed)
+    trained = hider_c.train(table, **QUICK, validate=False)
     assert {rule.label for rule in trained.rules.rules} == {"fouled", "normal"}
 
 
@@ -124,7 +139,7 @@ def test_tiny_tables(n_rows, timed):
 
 
 def test_ctrl_c_stops_the_other_threads(monkeypatch):
-    def endless(table, options, *, n_jobs, progress):
+    def endless(table, options, *, progress, **_):
         running.append(True)
         try:
             for _ in itertools.repeat(None, 2000):

@@ -104,7 +104,7 @@ def read_events(given: Any, options: ReadOptions, order: DateOrder | None, run: 
         for index in run_index:
             cells = grid.cells(str(index))
             runs = cells.spread(_run_keys(cells.texts), "")[at_start]
-        heading = source.names[label[0]] if label and source.names[0] != "x0" else None
+        heading = source.names[label[0]] if label and source.has_header else None
         return Events(starts, ends, names, lines, runs, heading, stamps.has_offset)
 
 

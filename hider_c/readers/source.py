@@ -33,6 +33,7 @@ class Source:
     sample: list[list[str]]
     pieces: Callable[[Mapping[int, Kind]], Generator[Piece]]
     units: dict[int, str] = field(default_factory=dict)
+    has_header: bool = True
     declared_categorical: set[int] = field(default_factory=set)
     declared_unused: set[int] = field(default_factory=set)
     in_utc: set[int] = field(default_factory=set)

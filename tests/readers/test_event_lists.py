@@ -38,12 +38,15 @@ def test_any_usual_form_gives_the_same_labels(seed, tmp_path):
     assert labels_from(text, tmp_path) == labels
 
 
-@pytest.mark.parametrize("first_class", ["leak", ""])
-def test_a_list_without_headings_keeps_its_first_event(first_class, tmp_path):
-    events = {10: first_class, 50: "leak", 70: "hot"}
-    text = "".join(f"{TIMES[row]};{TIMES[row + 9]};{name}\n" for row, name in events.items())
-    labels = labels_from(text, tmp_path)
-    assert (labels[10], labels.count("normal")) == (first_class or "event", 170)
+@pytest.mark.parametrize("line", ["{0},{1},{2}", "{2},{0},{1}", "{0};{1};{2}", "{0}\t{1}\t{2}"])
+@pytest.mark.parametrize("names", [["leak"], [""], ["", "leak"], ["leak", ""], ["", "leak", "hot bed"]])
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d %H:%M", "%d.%m.%Y %H:%M:%S"])
+def test_a_list_without_headings_keeps_every_event(line, names, spelling, tmp_path):
+    times, lines, labels = TIMES.strftime(spelling), [], ["normal"] * len(TIMES)
+    for start, name in zip(range(10, 200, 40), names, strict=False):
+        lines.append(line.format(times[start], times[start + 9], name))
+        labels[start : start + 10] = [name or "event"] * 10
+    assert labels_from("\n".join(lines), tmp_path) == labels
 
 
 def test_a_list_of_normal_running_alone_is_refused(tmp_path):

@@ -42,6 +42,7 @@ class Layout:
     notices: list[str] = field(default_factory=list)
     first_line: int = 1
     keeps_rows: bool = False
+    has_header: bool = True
     _notes: list[Row] = field(default_factory=list)
 
     @cached_property
@@ -68,6 +69,7 @@ class Layout:
             self.sample,
             lambda kinds: parsed(self._ended(blocks), kinds, mark),
             self.units,
+            has_header=self.has_header,
             decimal=decimal,
             points_in_doubt=points_in_doubt,
             line_word=self.line_word,
@@ -213,7 +215,7 @@ def find_layout(rows: list[Row], wanted: Collection[str], header_line: int | Non
     scores = [(0, 0)] if header_line else header_scores(rows, wanted)
     position = scores.index(max(scores))
     (line, header), below = rows[position], rows[position + 1 :]
-    if not header_line and below and _has_dates_throughout(rows[: position + 2]):
+    if not header_line and _has_dates_throughout(rows[: position + 2]):
         return _without_header(
             rows, line_word, [f"No {line_word} names the columns. They are x0, x1 and so on."]
         )
@@ -257,7 +259,8 @@ def find_layout(rows: list[Row], wanted: Collection[str], header_line: int | Non
 
 
 def _without_header(rows: list[Row], line_word: str, notices: list[str]) -> Layout:
-    return Layout([f"x{index}" for index in range(len(rows[0][1]))], rows, {}, line_word, notices, rows[0][0])
+    names = [f"x{index}" for index in range(len(rows[0][1]))]
+    return Layout(names, rows, {}, line_word, notices, rows[0][0], has_header=False)
 
 
 def _has_dates_throughout(rows: list[Row]) -> bool:
@@ -299,7 +302,9 @@ def _is_time(sample: list[str]) -> bool:
 
 def share_of_values(rows: list[Row]) -> float:
     cells = [cell for _, row in rows[-5:] for cell in row[:50] if cell.strip()]
-    return sum(map(_is_value, cells)) / max(len(cells), 1)
+    # A date with its time counts twice, or cutting it at the space would seem to find more values.
+    sizes = [len(cell.split()) for cell in cells if _is_value(cell)]
+    return sum(sizes) / max(sum(sizes) + len(cells) - len(sizes), 1)
 
 
 def _count_descriptions(rows: list[list[str]], width: int) -> int:

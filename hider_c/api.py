@@ -87,7 +87,8 @@ def train(
         )
     old = None if from_ is None else as_rules(from_)
     if old is not None:
-        settings = earlier.learning_settings(old) | settings
+        with named_errors(Path(from_) if isinstance(from_, str | os.PathLike) else None):
+            settings = earlier.learning_settings(old) | settings
         if not isinstance(data, Table):
             target, options = loading.labels_as_before(
                 old, target, earlier.reading_settings(old, has_files=not is_frame(data)) | options

@@ -8,9 +8,11 @@ from typing import Any
 from msgspec import structs
 
 from hider_c.errors import InputError, listed, quoted
-from hider_c.learn.options import ClassWeight
+from hider_c.learn.guidance import directions
+from hider_c.learn.options import ClassWeight, Options
 from hider_c.model.rule_list import RuleList
 from hider_c.readers.options import ReadOptions
+from hider_c.signals.definition import parse_signal
 from hider_c.table.dataset import Dataset
 from hider_c.table.encoder import category_key, spelling
 from hider_c.table.names import Names
@@ -33,7 +35,16 @@ _LIMITS = (
 def learning_settings(earlier: RuleList) -> dict[str, Any]:
     """Give the limits, weights and pinned rules, so that none is lost by leaving out its flag."""
     recorded = earlier.training.options
-    return {name: recorded[name] for name in _LIMITS if recorded.get(name) is not None} | {
+    settings = {name: recorded[name] for name in _LIMITS if recorded.get(name) is not None}
+    # Found later, a fault in these would be blamed on a flag that nobody gave.
+    try:
+        options = Options.checked(**settings)
+        directions(earlier.schema, options)
+        for text in options.derive:
+            parse_signal(text, earlier.schema)
+    except InputError as error:
+        raise InputError(f"field training.options: {error}") from error
+    return settings | {
         "start": earlier,
         **({"pinned": earlier} if any(rule.is_pinned for rule in earlier.rules) else {}),
     }

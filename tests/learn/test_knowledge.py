@@ -1,5 +1,7 @@
 """Pinned rules, hard limits and retraining."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -132,6 +134,15 @@ def test_retraining_keeps_the_earlier_settings():
     assert result.rules.training.class_weights == old.training.class_weights
     assert result.rules.training.options["high"] == ("x",)
     assert "leak" in hider_c.train(frame, from_=old, keep="leak", validate=False).rules.schema.positions
+
+
+@pytest.mark.parametrize("damage", [{"derive": ["x -"]}, {"derive": 5}, {"max_rules": "x"}, {"low": ["w"]}])
+def test_a_damaged_setting_of_the_earlier_model_is_blamed_on_its_file(damage, tmp_path):
+    model = json.loads(trained(rows()).rules.to_json())
+    model["training"]["options"] |= damage
+    (tmp_path / "old.json").write_text(json.dumps(model))
+    with pytest.raises(InputError, match=r"old\.json: field training\.options: "):
+        hider_c.train(rows(), from_=str(tmp_path / "old.json"))
 
 
 def test_an_earlier_model_that_learnt_noise_by_heart_lends_no_skill():

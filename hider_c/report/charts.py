@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hider_c.assess.answers import cross_count
+from hider_c.assess.answers import Answers, cross_count
 from hider_c.model.text import bound_text
 from hider_c.table.series import Series, mapped
 from hider_c.table.stretches import stretch_starts
@@ -36,10 +35,10 @@ class Distribution:
 
 
 def distribution(
-    values: Series, truth: Series, sample: Indexes, classes: Sequence[int], thresholds: Sequence[float]
+    values: Series, answers: Answers, sample: Indexes, classes: Sequence[int], thresholds: Sequence[float]
 ) -> Distribution:
     """Draw each class's good readings. The rows of ``sample`` set the axis. Outliers pile up at its ends."""
-    sampled, sampled_truth = values[sample].astype(np.float64), truth[sample]
+    sampled, sampled_truth = values[sample].astype(np.float64), answers.truth[sample]
     groups = [sampled[(sampled_truth == index) & ~np.isnan(sampled)] for index in classes]
     ends = [end for group in groups if len(group) for end in np.quantile(group, (0.005, 0.995))]
     low, high = min([*ends, *thresholds], default=0), max([*ends, *thresholds], default=0)
@@ -52,14 +51,10 @@ def distribution(
 
     def bin_of(readings: Values) -> Indexes:
         bins = ((readings.astype(np.float64) - edges[0]) / (edges[1] - edges[0])).clip(0, len(edges) - 2)
-        return np.asarray(np.fmin(bins, len(edges) - 1), dtype=np.intp)
+        return np.asarray(np.fmax(bins, -1), dtype=np.intp)
 
-    # The last class stands for all that are not drawn, and the last bin for the failed readings.
-    drawn = mapped(partial(np.minimum, max(classes) + 1), truth)
     outlines = []
-    for counts in cross_count(drawn, max(classes) + 2, mapped(bin_of, values), len(edges))[
-        list(classes), :-1
-    ]:
+    for counts in counts_by_class(answers, classes, mapped(bin_of, values), len(edges) - 1):
         # A bin that holds anything stays visible, because the tails are where thresholds lie.
         heights = np.where(counts, np.maximum(100 * counts // max(counts.max(), 1), 5), 0)
         starts = stretch_starts(heights)
@@ -71,6 +66,13 @@ def distribution(
     return Distribution(
         outlines, ticks, _staggered([Tick(across(t), bound_text(t)) for t in sorted(thresholds)])
     )
+
+
+def counts_by_class(answers: Answers, classes: Sequence[int], codes: Series, n_codes: int) -> Indexes:
+    """Count each code in the rows of each of these true classes. A failed reading is -1, and is left out."""
+    places = np.full(len(answers.classes), -1)
+    places[list(classes)] = np.arange(len(classes))
+    return cross_count(mapped(places.take, answers.truth), len(classes) + 1, codes, n_codes + 1)[:-1, :-1]
 
 
 def _bin_edges(values: NDArray[np.float64], low: float, high: float) -> NDArray[np.float64]:

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from hider_c.assess import text
-from hider_c.assess.answers import Answers, cross_count
+from hider_c.assess.answers import Answers
 from hider_c.assess.figures import share
 from hider_c.errors import printable
 from hider_c.model.monitor import Monitor, along
@@ -56,7 +56,7 @@ class Reading:
         return axis.trace(self.name, self.values, self.thresholds, names)
 
     def distribution(self, answers: Answers, sample: Indexes, classes: Sequence[int]) -> charts.Distribution:
-        return charts.distribution(self.values, answers.truth, sample, classes, self.thresholds)
+        return charts.distribution(self.values, answers, sample, classes, self.thresholds)
 
     def shares(
         self, schema: Schema, answers: Answers, classes: Sequence[int]
@@ -65,11 +65,7 @@ class Reading:
         assert isinstance(self.column, CategoricalColumn)
         names, codes = self.column.categories, mapped(category_codes, self.values)
         named = {name for test in self.tests.values() for name in test.shorter_side(schema)[1]}
-        drawn = np.full(len(answers.classes), -1)
-        drawn[list(classes)] = np.arange(len(classes))
-        counts = cross_count(mapped(drawn.take, answers.truth), len(classes) + 1, codes, len(names) + 1)[
-            :-1, :-1
-        ]
+        counts = charts.counts_by_class(answers, classes, codes, len(names))
         totals, sizes = counts.sum(axis=0), counts.sum(axis=1)
         order = sorted(range(len(totals)), key=lambda code: (names[code] not in named, -totals[code]))
         shown = {printable(names[code]): counts[:, code] for code in order[:_MOST_CHARTED_CATEGORIES]}

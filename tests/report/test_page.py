@@ -9,7 +9,7 @@ from plant_logs import faults_at, log_of, random_blocks
 from random_models import model_of, probing_rows, random_model
 
 import hider_c
-from hider_c.assess.answers import answer
+from hider_c.assess.answers import Answers, answer
 from hider_c.assess.watch import Watch
 from hider_c.learn.options import Options
 from hider_c.learn.training import train
@@ -123,7 +123,8 @@ def test_the_timeline_puts_an_episode_where_it_happened():
 
 def test_a_threshold_is_drawn_on_the_scale_of_the_axis():
     values = np.linspace(0, 10, 1000, dtype=np.float32)
-    chart = charts.distribution(values, np.zeros(1000, dtype=int), np.arange(1000), [0], [4.0])
+    answers = Answers(("normal",), *np.zeros((3, 1000), dtype=int))
+    chart = charts.distribution(values, answers, np.arange(1000), [0], [4.0])
     assert chart.thresholds[0] in chart.ticks
 
 

@@ -4,6 +4,7 @@ python benchmarks/speed.py FOLDER [PART ...]
 """
 
 import argparse
+import compileall
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from datasets import geometric_mean, print_table, read_peers, read_sets
 from sklearn.tree import DecisionTreeClassifier
 from timing import beside_tree, index_speedups, noisy_rows, side_by_side
 
+import hider_c
 from hider_c import HiderClassifier
 
 Rows = Iterator[tuple[str, str, str]]
@@ -125,6 +127,8 @@ def scaling(_: Path) -> Rows:
 
 
 def start_up(_: Path) -> Rows:
+    # As pip leaves an installed package, NumPy included. An editable one may have no bytecode.
+    compileall.compile_dir(Path(hider_c.__file__).parent, quiet=1)
     with TemporaryDirectory() as scratch:
         HiderClassifier().fit(*noisy_rows(20_000)).rules_.save(Path(scratch, "model.json"))
         run = partial(subprocess.run, cwd=scratch, check=True, capture_output=True)

@@ -1,11 +1,8 @@
 """Memory that lives as long as its owner, so that no kernel has to pair malloc with free."""
 
 cimport cython
-from libc.stdint cimport SIZE_MAX, uintptr_t
+from libc.stdint cimport SIZE_MAX
 from libc.stdlib cimport calloc, free
-
-cdef enum:
-    CACHE_LINE = 64
 
 
 @cython.final
@@ -20,7 +17,7 @@ cdef class Arena:
                 raise MemoryError
         block[0] = self.newest
         self.newest = block
-        return <void*>((<uintptr_t>(block + 1) + CACHE_LINE - 1) & ~<uintptr_t>(CACHE_LINE - 1))
+        return line_start(block + 1)
 
     def __dealloc__(self):
         cdef void** block

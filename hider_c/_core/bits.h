@@ -1,4 +1,4 @@
-/* The only code that depends on the compiler or the CPU: counting and finding bits, and wide vectors. */
+/* The only code that depends on the compiler or the CPU: counting and finding bits, wide vectors, prefetching. */
 #ifndef HIDER_BITS_H
 #define HIDER_BITS_H
 
@@ -25,7 +25,9 @@ static inline int hider_lowest_bit(uint64_t word)
     _BitScanForward64(&index, word);
     return (int)index;
 }
+static inline void hider_prefetch(const void *address) { (void)address; }
 #else
+static inline void hider_prefetch(const void *address) { __builtin_prefetch(address); }
 static inline int hider_lowest_bit(uint64_t word) { return __builtin_ctzll(word); }
 #endif
 

@@ -7,8 +7,11 @@ cdef extern from "bits.h" nogil:
     ctypedef int64_t (*Weigh "hider_weigh_fn")(
         const uint64_t*, const uint64_t*, const int64_t*, Py_ssize_t
     ) noexcept nogil
+    # The return type of a function that is compiled for wide vectors too.
+    ctypedef void vectorized "HIDER_VECTORIZED_VOID"
     Weigh choose_weigh "hider_choose_weigh"(int level)
     int lowest_bit "hider_lowest_bit"(uint64_t word)
+    void prefetch "hider_prefetch"(const void* address)
     int count_bits "hider_count_bits"(uint64_t word)
 
 

@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint16_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 
 from hider_c._core.arena cimport Arena
 from hider_c._core.bits cimport Weigh
@@ -19,6 +19,7 @@ cdef struct Attribute:
 @cython.final
 cdef class Ees:
     cdef Arena arena
+    cdef uint8_t[::1] block
     cdef Attribute* attributes
     cdef readonly Py_ssize_t n_attributes, n_classes, n_words, n_bytes
     cdef readonly double unit

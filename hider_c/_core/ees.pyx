@@ -5,8 +5,8 @@ from libc.math cimport INFINITY, NAN
 from libc.stdint cimport UINT16_MAX, int32_t, int64_t, uint16_t, uint64_t
 from libc.string cimport memcpy
 
-from hider_c._core.arena cimport Arena
-from hider_c._core.bits cimport choose_weigh, count_words, has_bit, lowest_bit
+from hider_c._core.arena cimport CACHE_LINE, Arena, line_start
+from hider_c._core.bits cimport choose_weigh, count_words, has_bit, lowest_bit, vectorized
 
 import numpy as np
 
@@ -104,8 +104,10 @@ cdef class Ees:
             self.n_bytes += (attribute.n_nodes + 2) * n_words * sizeof(uint64_t)
 
         # One block, which the allocator can reuse for the next fit. Touching fresh pages takes longer than indexing.
+        # It is NumPy's, which asks for huge pages: the search reads it at random.
         cdef Py_ssize_t n_cells = 64 * n_words * self.n_attributes
-        cdef uint64_t* sets = <uint64_t*>self.arena.take(self.n_bytes + n_cells * (sizeof(float) + sizeof(uint16_t)), 1)
+        self.block = np.zeros(self.n_bytes + n_cells * (sizeof(float) + sizeof(uint16_t)) + CACHE_LINE, np.uint8)
+        cdef uint64_t* sets = <uint64_t*>line_start(&self.block[0])
         cdef float* all_values = <float*>(sets + self.n_bytes // sizeof(uint64_t))
         self.codes = <uint16_t*>(all_values + n_cells)
         for index in range(self.n_attributes):
@@ -282,7 +284,7 @@ cdef inline Py_ssize_t node_of(const Attribute* attribute, float value) noexcept
     return interval_of(attribute, value) >> attribute.thinning
 
 
-cdef inline void keep_nodes(
+cdef vectorized keep_nodes(
     const Attribute* attribute, Py_ssize_t first, Py_ssize_t last, bint or_missing, const uint64_t* rows,
     uint64_t* out, Py_ssize_t n_words,
 ) noexcept nogil:

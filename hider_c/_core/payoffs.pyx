@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint16_t, uint64_t
 from libc.string cimport memset
 
 from hider_c._core.arena cimport Arena
-from hider_c._core.bits cimport lowest_bit, nth_bit
+from hider_c._core.bits cimport lowest_bit, nth_bit, prefetch
 from hider_c._core.ees cimport Attribute, Ees, weigh_words
 from hider_c._core.generator cimport random_below
 
@@ -105,6 +105,7 @@ cdef class Payoffs:
                 unread = rows[word]
                 while unread:
                     slots[n_slots] = 64 * word + lowest_bit(unread)
+                    prefetch(all_codes + slots[n_slots] * n_attributes)
                     n_slots, unread = n_slots + 1, unread & (unread - 1)
                 word += step
             # Empty slots weigh nothing, and make up the last group.

@@ -3,6 +3,8 @@
 from libc.math cimport NAN, ldexp
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
+from hider_c._core.bits cimport vectorized
+
 import numpy as np
 
 cdef enum Kind:
@@ -22,9 +24,6 @@ cdef struct Lanes:
     int32_t held, count, longest
     int n_used, width
     bint has_shifts
-
-cdef extern from "bits.h":
-    ctypedef void vectorized "HIDER_VECTORIZED_VOID"
 
 KINDS = ("average", "change", "swing", "jitter")
 NONE, LIMIT = NO_READING, LARGEST

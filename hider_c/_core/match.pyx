@@ -144,7 +144,7 @@ cdef class Matcher:
                         columns.strided[index], self.inputs[index], start, size, block + index * size
                     )
                 for index in range(self.n_signals):
-                    work_out(
+                    any_failed |= work_out(
                         self.signals[index], columns.strided, start, size, block, block + (self.n_inputs + index) * size
                     )
                 self.match_block(block, size, guess, &rules[start])
@@ -197,20 +197,21 @@ cdef class Matcher:
         return -1
 
 
-cdef inline void work_out(
+cdef inline bint work_out(
     Signal signal, const Strided* columns, Py_ssize_t start, Py_ssize_t size, const float* block, float* out
 ) noexcept nogil:
-    """Give a signal its values, which fail with either of its inputs."""
+    """Give a signal its values, which fail with either of its inputs. Say whether one has failed by itself."""
     cdef const float* one = block + signal.one * size
     cdef const float* other = block + signal.other * size
     cdef Py_ssize_t index
     cdef float value, unscale
-    cdef bint is_good
+    cdef bint is_good, any_failed = False
     if signal.column >= 0:
         for index in range(size):
             value = value_at(&columns[signal.column], start + index)
             out[index] = value if (one[index] == one[index]) & (other[index] == other[index]) else NAN
-        return
+            any_failed |= value != value
+        return any_failed
     unscale = 1 / signal.scale
     for index in range(size):
         is_good = (one[index] >= signal.lowest) & (one[index] <= signal.highest)
@@ -220,6 +221,7 @@ cdef inline void work_out(
             unscale,
         )
         out[index] = value if is_good else NAN
+    return False
 
 
 cdef inline bint copy_input(Strided column, Input valid, Py_ssize_t start, Py_ssize_t size, float* out) noexcept nogil:

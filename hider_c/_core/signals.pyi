@@ -17,6 +17,7 @@ def follow(
     spans: list[int],
     states: NDArray[np.int32],
     rows: NDArray[np.intp] | None = ...,
+    warm_ups: list[int] | None = ...,
 ) -> NDArray[np.int32]: ...
 def count_still(
     readings: NDArray[np.float32], ticks: NDArray[np.int32], last: float, still: int

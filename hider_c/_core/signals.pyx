@@ -19,6 +19,7 @@ cdef struct Lanes:
     int32_t kind[N_LANES]
     int32_t span[N_LANES]
     int32_t span_bits[N_LANES]
+    int32_t warm_up[N_LANES]
     int32_t level[N_LANES]
     int32_t size[N_LANES]
     int32_t held, count, longest
@@ -91,11 +92,12 @@ def to_float(const int32_t[::1] whole not None, int shift):
 
 
 def follow(const int32_t[::1] readings not None, const int32_t[::1] ticks not None, kinds, spans,
-           int32_t[:, ::1] states not None, const Py_ssize_t[::1] rows=None):
+           int32_t[:, ::1] states not None, const Py_ssize_t[::1] rows=None, warm_ups=None):
     """Return the values of several signals of one reading, at each call or else at these sorted ``rows``.
 
     Each signal's state is carried from one piece to the next: the count of samples, the last call's reading,
     the average or else the last sample, and the average size. All must have begun together.
+    A signal is ``NONE`` while it has had fewer samples than its entry in ``warm_ups``.
     """
     cdef Py_ssize_t n_signals = states.shape[0], n_values = readings.shape[0] if rows is None else rows.shape[0]
     if ticks.shape[0] != readings.shape[0] or states.shape[1] != 4 or not len(kinds) == len(spans) == n_signals:
@@ -116,14 +118,17 @@ def follow(const int32_t[::1] readings not None, const int32_t[::1] ticks not No
             lanes.kind[lane], lanes.span[lane] = kinds[signal], spans[signal]
             lanes.span_bits[lane] = spans[signal].bit_length() - 1
             lanes.has_shifts &= spans[signal].bit_count() == 1
-            lanes.count, lanes.longest = max(lanes.count, states[signal, 0]), max(lanes.longest, lanes.span[lane])
+            lanes.warm_up[lane] = warm_ups[signal] if warm_ups else 0
+            lanes.count = max(lanes.count, states[signal, 0])
+            lanes.longest = max(lanes.longest, lanes.span[lane], lanes.warm_up[lane])
             lanes.level[lane], lanes.size[lane] = states[signal, 2], states[signal, 3]
         with nogil:
             follow_lanes(&lanes, &readings[0], &ticks[0], readings.shape[0],
                          &rows[0] if rows is not None and n_values else NULL,
                          &values[first, 0] if n_values else NULL, n_values)
         for lane in range(lanes.n_used):
-            states[first + lane, 0], states[first + lane, 1] = min(lanes.count, lanes.span[lane]), lanes.held
+            states[first + lane, 0] = min(lanes.count, max(lanes.span[lane], lanes.warm_up[lane]))
+            states[first + lane, 1] = lanes.held
             states[first + lane, 2], states[first + lane, 3] = lanes.level[lane], lanes.size[lane]
     return found
 
@@ -255,7 +260,7 @@ cdef inline int32_t share(const Lanes* lanes, int lane, int32_t gap, int32_t cou
 
 
 cdef inline int32_t value_of(const Lanes* lanes, Py_ssize_t lane, int32_t reading) noexcept nogil:
-    if reading == NO_READING:
+    if reading == NO_READING or lanes.count < lanes.warm_up[lane]:
         return NO_READING
     if lanes.kind[lane] >= SWING:
         return lanes.size[lane]

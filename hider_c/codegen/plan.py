@@ -81,14 +81,18 @@ class Test(NamedTuple):
 
 
 class Branch(NamedTuple):
-    """A rule, with its number from 1. It ``reads`` the inputs of its signals too."""
+    """A rule, with its number from 1.
+
+    It ``reads`` the inputs of its signals too, and any signal that warms up. Each comes with the input to
+    name if it has failed.
+    """
 
     number: int
     tests: tuple[Test, ...]
     label: Label
     constant: Constant
     note: str
-    reads: tuple[Input, ...]
+    reads: tuple[tuple[Input, Input], ...]
 
 
 @dataclass(frozen=True)
@@ -248,13 +252,14 @@ def make_plan(
         counts = "" if rules.is_edited else f"Right on {counts_text(rule, rules.schema)} training rows."
         return f"{'Pinned by the user. ' * rule.is_pinned}{counts or 'The model was edited by hand.'}"
 
-    def reads(rule: Rule) -> tuple[Input, ...]:
-        own = (signals[test.column].signal if test.column in signals else None for test in rule.conditions)
-        names = (
-            signal.inputs if signal else (test.column,)
-            for test, signal in zip(rule.conditions, own, strict=True)
-        )
-        return tuple(inputs[name] for name in dict.fromkeys(name for group in names for name in group))
+    def reads(rule: Rule) -> tuple[tuple[Input, Input], ...]:
+        named: dict[str, str] = {}
+        for test in rule.conditions:
+            signal = rules.inputs.signal_names.get(test.column)
+            named |= {name: name for name in (signal.inputs if signal else (test.column,))}
+            if signal in rules.warm_ups:
+                named[test.column] = signal.inputs[-1]
+        return tuple((inputs.get(read) or signals[read], inputs[name]) for read, name in named.items())
 
     def test(condition: Condition) -> Test:
         read = inputs.get(condition.column) or signals[condition.column]

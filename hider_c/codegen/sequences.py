@@ -114,6 +114,11 @@ def step_calls(rules: RuleList, edges: Calls, delays: AlarmFilter | None) -> Cal
         calls.append((normal, RESTART))
         hold(normal, longest)
         calls += [(normal, period)] * 2
+    for n_samples in set(rules.warm_ups.values()):
+        for row in shown:
+            calls.append((row, RESTART))
+            hold(row, n_samples - 2)
+            calls.append((row, period))
     random = _uniform((3, _N_WANDERING, max(len(inputs.columns), 1)), 1)
     steps = (
         period,
@@ -147,13 +152,13 @@ def _answers(rules: RuleList, calls: Calls) -> tuple[NDArray[np.int32], NDArray[
 
 
 def _joined(rules: RuleList, runs: NDArray[Any]) -> Calls:
-    """Lay runs end to end. The first reading of each is held long enough to fill the short averages."""
+    """Lay runs end to end. The first reading of each is held to fill the short averages, and to warm up."""
     with np.errstate(over="ignore"):
         values = runs.reshape(-1, runs.shape[2]).astype(np.float32)
     table, clock = Table(rules.inputs, tuple(values.T), len(values)), rules.schema.clock
     if clock is None or not rules.inputs.needs_times:
         return Calls(table, None)
-    late = min(clock.max_gap_ms, 4 * clock.period_ms)
+    late = min(clock.max_gap_ms, max(rules.warm_ups.values(), default=4) * clock.period_ms)
     return Calls(table, np.tile(np.array([RESTART, late, clock.period_ms], dtype=np.uint32), len(runs)))
 
 

@@ -32,7 +32,7 @@ class Monitor:
 
     def __init__(self, rules: RuleList, alarm_filter: AlarmFilter | None, *, guess: bool) -> None:
         self._rules, self._filter, self._guess = rules, alarm_filter, guess
-        self.tracker = Tracker(rules.schema.clock)
+        self.tracker = Tracker(rules.schema.clock, rules.warm_ups)
         self._filter_state = new_filter_state()
 
     def match(self, table: Table) -> Matches:

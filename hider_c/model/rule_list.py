@@ -20,9 +20,9 @@ from hider_c.files import StrPath, replacing
 from hider_c.model import checks, file, text
 from hider_c.model.matching import Matches, Matching
 from hider_c.model.monitor import Monitor
-from hider_c.model.rules import AlarmFilter, Rule, Training, chosen_filter, inputs_of
+from hider_c.model.rules import AlarmFilter, Rule, Training, chosen_filter, inputs_of, warm_ups_of
 from hider_c.table.frames import is_frame, select_inputs
-from hider_c.table.schema import Schema
+from hider_c.table.schema import Schema, Signal
 from hider_c.table.table import Table
 
 if TYPE_CHECKING:
@@ -73,6 +73,11 @@ class RuleList:
     def inputs(self) -> Schema:
         """The schema with only the inputs that some rule reads."""
         return inputs_of(self.rules, self.schema)
+
+    @cached_property
+    def warm_ups(self) -> dict[Signal, int]:
+        """The signals that count as failed after a fresh start, and the samples that each needs."""
+        return warm_ups_of(self.rules, self.schema)
 
     @cached_property
     def rule_classes(self) -> NDArray[np.intp]:

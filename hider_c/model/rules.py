@@ -4,7 +4,9 @@ import numpy as np
 
 from hider_c import limits
 from hider_c.errors import InputError, quoted
-from hider_c.table.schema import CategoricalColumn, Label, Record, Schema, as_float32
+from hider_c.table.schema import CategoricalColumn, Label, Record, Schema, Signal, as_float32
+
+WARM_UP_SAMPLES = 16
 
 
 class Condition(Record, frozen=True):
@@ -86,6 +88,18 @@ def chosen_filter(
 def inputs_of(rules: tuple[Rule, ...], schema: Schema) -> Schema:
     """Return the schema with only the inputs and signals that some rule reads."""
     return schema.only(test.column for rule in rules for test in rule.conditions)
+
+
+def warm_ups_of(rules: tuple[Rule, ...], schema: Schema) -> dict[Signal, int]:
+    """A change, swing or jitter starts at 0. Where that would speak for a fault, it must warm up first."""
+    return {
+        signal: WARM_UP_SAMPLES
+        for rule in rules
+        for test in rule.conditions
+        if (signal := schema.signal_names.get(test.column)) and signal.kind not in ("difference", "average")
+        if ((test.at_least or 0) <= 0 and (test.below is None or test.below > 0))
+        != (rule.label == schema.normal)
+    }
 
 
 class Validated(Record, frozen=True):

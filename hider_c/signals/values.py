@@ -1,6 +1,6 @@
 """Work out signals along a log, whole or in pieces."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
@@ -21,10 +21,13 @@ Readings = Callable[[str], Values]
 
 
 class Tracker:
-    """The state of a model's clock, signals and sensors. Each call carries on where the last one ended."""
+    """The state of a model's clock, signals and sensors. Each call carries on where the last one ended.
 
-    def __init__(self, clock: Clock | None) -> None:
-        self._clock, self._wait = clock, 0
+    ``warm_ups`` has the samples that some signals need before they have a value.
+    """
+
+    def __init__(self, clock: Clock | None, warm_ups: Mapping[Signal, int] | None = None) -> None:
+        self._clock, self._wait, self._warm_ups = clock, 0, warm_ups or {}
         self.states: dict[Signal, NDArray[np.int32]] = {}
         self._still: dict[str, tuple[float, int]] = {}
 
@@ -54,7 +57,8 @@ class Tracker:
                     [kernels.KINDS.index(signal.kind) for signal in own],
                     [signal.span for signal in own],
                 )
-                found = list(kernels.follow(whole, ticks, kinds, spans, states, rows))
+                warm_ups = [self._warm_ups.get(signal, 0) for signal in own]
+                found = list(kernels.follow(whole, ticks, kinds, spans, states, rows, warm_ups))
                 self.states.update(zip(own, states, strict=True))
             yield from (kernels.to_float(values, source.shift) for values in found)
 

@@ -55,22 +55,29 @@ def slow_signal(kind, span, samples, reading):
 def test_signals_follow_their_definitions_in_any_pieces_and_at_any_rows(choices, seed):
     rng = np.random.default_rng(seed)
     kinds, ticks = (np.arange(seed, 3 * seed + 1) % 4).tolist(), rough_ticks(rng, 120)
-    spans = rng.choice(choices, len(kinds)).tolist()
+    spans, warm_ups = (rng.choice(own, len(kinds)).tolist() for own in (choices, (0, 0, 3, 20)))
     readings = rng.integers(-1000, 1000, 120) if seed % 2 else rng.choice([-2, 2], 120) * signals.LIMIT
     readings = np.where(rng.random(120) < 0.1, signals.NONE, readings).astype(np.int32)
     states, cut = np.zeros((len(kinds), 4), dtype=np.int32), rng.integers(120)
     pieces = (slice(cut), slice(cut, None))
-    found = np.hstack([signals.follow(readings[part], ticks[part], kinds, spans, states) for part in pieces])
+    found = np.hstack(
+        [signals.follow(readings[part], ticks[part], kinds, spans, states, None, warm_ups) for part in pieces]
+    )
     calls = list(zip(readings.tolist(), samples_so_far(readings, ticks, signals.NONE), strict=True))
     assert found.tolist() == [
         [
-            reading if reading == signals.NONE else slow_signal(signals.KINDS[kind], span, samples, reading)
+            signals.NONE
+            if reading == signals.NONE or len(samples) < warm_up
+            else slow_signal(signals.KINDS[kind], span, samples, reading)
             for reading, samples in calls
         ]
-        for kind, span in zip(kinds, spans, strict=True)
+        for kind, span, warm_up in zip(kinds, spans, warm_ups, strict=True)
     ]
     rows, again = np.sort(rng.integers(120, size=3 * seed)), np.zeros_like(states)
-    assert signals.follow(readings, ticks, kinds, spans, again, rows).tolist() == found[:, rows].tolist()
+    assert (
+        signals.follow(readings, ticks, kinds, spans, again, rows, warm_ups).tolist()
+        == found[:, rows].tolist()
+    )
     assert again.tolist() == states.tolist()
 
 

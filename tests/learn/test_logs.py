@@ -43,6 +43,26 @@ def test_a_fault_that_shows_only_over_time_is_found_unasked(fault):
     assert not rules_for(plant(fault), signals="none").inputs.needs_times
 
 
+@pytest.mark.parametrize(
+    ("rule", "warms_up"),
+    [
+        ("if jitter(Flow, 4min) < 0.001 then fault", True),
+        ("if -0.001 < change(Flow, 1h) < 0.001 and swing(Flow, 16min) < 0.001 then fault", True),
+        ("if jitter(Flow, 4min) >= 0.001 then normal", True),
+        ("if jitter(Flow, 4min) >= 500 then fault", False),
+        ("if change(Flow, 1h) < -500 then fault", False),
+        ("if average(Flow, 1h) < 0.001 then fault", False),
+    ],
+)
+def test_a_fresh_start_is_no_evidence_of_a_fault(rule, warms_up):
+    frame = plant("steps")
+    rules = rules_for(frame, rules=rule)
+    start = frame[frame["state"] == "normal"].iloc[:20]
+    decisions, n_cold = rules.decide(start), 15 * warms_up
+    assert decisions.label.tolist() == [None] * n_cold + ["normal"] * (20 - n_cold)
+    assert decisions.failed_input.tolist() == ["Flow"] * n_cold + [None] * (20 - n_cold)
+
+
 @pytest.mark.parametrize("length", [20, 100])
 def test_a_lasting_fault_that_the_level_tells_reads_no_signal_and_does_not_fade(length):
     rules = rules_for(plant("steps", length=length))

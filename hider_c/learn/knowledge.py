@@ -19,7 +19,7 @@ from hider_c.model.parsing import parse_rules
 from hider_c.model.rule_list import RuleList
 from hider_c.model.rules import Condition, Rule, Training
 from hider_c.model.text import condition_text
-from hider_c.signals.definition import parse_signal
+from hider_c.signals.definition import parse_signal, shift_for
 from hider_c.table.dataset import Dataset
 from hider_c.table.schema import CategoricalColumn, Label, NumericColumn, Schema, Signal, category_text
 from hider_c.table.series import count_where, joined
@@ -62,7 +62,7 @@ def pinned_list(known: RuleList, schema: Schema, options: Options) -> RuleList:
                 f"pinned rule {number} reads an input that these data lack. Add it, or give --rules."
             )
         pinned.append(fitted)
-    schema = structs.replace(schema, signals=tuple(signals))
+    schema = structs.replace(schema, signals=tuple(_reaching(signal, pinned) for signal in signals))
     for label, test in ((rule.label, test) for rule in pinned for test in rule.conditions):
         is_barred = barred_sides(test.column, schema, wanted)[:: -1 if label == schema.normal else 1]
         if (is_barred & [test.at_least is not None, test.below is not None]).any():
@@ -167,6 +167,13 @@ def _fitted(rule: Rule, old: Schema, new: Schema, signals: dict[Signal, None]) -
         conditions.append(test)
     label = labels.get(category_text(rule.label))
     return None if label is None else Rule(tuple(conditions), label, (), rule.is_pinned)
+
+
+def _reaching(signal: Signal, rules: list[Rule]) -> Signal:
+    """Scale a signal for its thresholds too. A user's limit may lie far beyond all that training saw."""
+    tests = (test for rule in rules for test in rule.conditions if test.column == signal.name)
+    bounds = (bound for test in tests for bound in (test.at_least, test.below) if bound)
+    return structs.replace(signal, shift=min([signal.shift, *map(shift_for, bounds)]))
 
 
 def _has_inputs(names: Iterable[str], old: Schema, new: Schema) -> bool:

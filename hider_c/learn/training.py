@@ -119,7 +119,7 @@ def _outline(rule: Rule, sided: set[str]) -> object:
 def _with_pinned(schema: Schema, pinned: Schema) -> Schema:
     pairs = zip(schema.columns, pinned.columns, strict=True)
     columns = tuple(theirs if isinstance(own, CategoricalColumn) else own for own, theirs in pairs)
-    signals = tuple(dict.fromkeys((*pinned.signals, *schema.signals)))
+    signals = (*pinned.signals, *(own for own in schema.signals if own.name not in pinned.signal_names))
     return structs.replace(schema, columns=columns, classes=pinned.classes, signals=signals)
 
 

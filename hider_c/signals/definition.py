@@ -59,9 +59,12 @@ def new_signal(
         return max(map(abs, (*(column.training_range or column.valid_range or ()), 0)))
 
     size = max(size_of(name), 0 if other is None else 2 * abs(coefficient) * size_of(other)) or 1
-    shift = min(max(_READING_BITS - math.frexp(size)[1], -limits.MAX_SHIFT), limits.MAX_SHIFT)
-    signal = Signal("", kind, name, shift, span, other, float(coefficient))
+    signal = Signal("", kind, name, shift_for(size), span, other, float(coefficient))
     return structs.replace(signal, name=signal_text(signal, schema.clock))
+
+
+def shift_for(size: float) -> int:
+    return min(max(_READING_BITS - math.frexp(size)[1], -limits.MAX_SHIFT), limits.MAX_SHIFT)
 
 
 def signal_text(signal: Signal, clock: Clock | None) -> str:

@@ -70,6 +70,16 @@ def test_a_lasting_fault_that_the_level_tells_reads_no_signal_and_does_not_fade(
     assert hider_c.evaluate(rules, plant("steps", seed=1, length=1000)).error == 0
 
 
+@pytest.mark.parametrize("signal", ["average(Flow, 4min)", "change(Flow, 1h)", "Flow - 0.5*Inlet"])
+def test_a_pinned_limit_far_beyond_the_training_readings_can_be_reached(signal):
+    frame = plant("shakes")
+    rules = rules_for(frame, rules=f"if {signal} > 1e5 then BURST")
+    frame.loc[frame.index[100:], "Flow"] += 1e6
+    labels = rules.decide(frame).label
+    assert "BURST" not in labels[:100]
+    assert labels[100:110].tolist() == ["BURST"] * 10
+
+
 def test_a_signal_of_the_users_is_read():
     rules = rules_for(plant("overheats"), derive="outlet - inlet", signals="none")
     assert [test.column for rule in rules.rules for test in rule.conditions] == ["Outlet - Inlet"]

@@ -34,6 +34,8 @@ TRAINING_DATA_WARNING = (
 NO_SKILL = "No skill: the rules do not beat a constant answer by more than luck would."
 
 _MOST_NAMES = 12
+# The rule of three: seeing none bounds a rate, at 95%, only over a time in which it would give this many.
+_FEWEST_ALARMS = 3
 
 
 def percent(share: float | None) -> str:
@@ -232,12 +234,16 @@ def validated_text(rules: RuleList) -> list[str]:
         f"Validated on {folds_text(found.method, found.n_folds)}: error {percent(found.error)}, "
         f"against {percent(found.baseline_error)} for a constant answer."
     ]
-    if found.n_episodes is not None and found.false_alarms_per_day is not None:
-        lines.append(
-            f"With a debounce of {found.debounce} and an off-delay of {found.off_delay}: "
-            f"{found.n_detected:,} of {counted(found.n_episodes, 'episode')} detected, "
-            f"and {found.false_alarms_per_day:,.2f} false alarms a day."
-        )
+    by_filter = {
+        (1, 1): (found.n_detected_unfiltered, found.false_alarms_per_day_unfiltered),
+        (found.debounce or 1, found.off_delay or 1): (found.n_detected, found.false_alarms_per_day),
+    }
+    lines += [
+        f"With {filter_text(*delays)}: {n_detected:,} of {counted(found.n_episodes or 0, 'episode')} "
+        f"detected, and {per_day:,.2f} false alarms a day."
+        for delays, (n_detected, per_day) in by_filter.items()
+        if n_detected is not None and per_day is not None
+    ]
     return lines + budget_text(found) + [NO_SKILL] * (not found.has_skill) + untested_text(found.untested)
 
 
@@ -245,8 +251,15 @@ def budget_text(found: Validated) -> list[str]:
     if found.budget_per_day is None:
         return []
     budget = f"The budget of {found.budget_per_day:.3g} false alarm{'s' * (found.budget_per_day != 1)} a day"
+    chosen = "The weights and delays were chosen on the same held-out rows."
+    if found.meets_budget and found.days is not None and found.days * found.budget_per_day < _FEWEST_ALARMS:
+        needed = duration(_FEWEST_ALARMS / found.budget_per_day * 86_400) if found.budget_per_day else None
+        return [
+            f"{budget} held for {duration(found.days * 86_400)}, which is too short to show that it is met. "
+            f"{f'That takes {needed} or more.' if needed else 'Any log is.'} {chosen}"
+        ]
     if found.meets_budget:
-        return [f"{budget} is met. The weights and delays were chosen on the same held-out rows."]
+        return [f"{budget} is met. {chosen}"]
     return [f"{budget} cannot be met by an alarm that detects episodes. This one comes nearest."]
 
 

@@ -209,14 +209,6 @@ def _notices(data: Dataset, rules: RuleList, validation: Validation | None) -> I
         return
     if rules.training.options.get("start"):
         yield "The earlier model may have seen held-out rows, so the figures are those of training afresh."
-    if (
-        validation.budget_per_day
-        and (days := validation.figures.alarms[0].days) * validation.budget_per_day < 3
-    ):
-        yield (
-            f"The log covers {text.duration(days * 86_400)}, which is too short to show so few false alarms. "
-            f"That takes {text.duration(3 / validation.budget_per_day * 86_400)} or more."
-        )
     if validation.method == "file blocks":
         yield (
             "There is no time column, but each row is like the one before, as in a log, "

@@ -55,7 +55,7 @@ class Validation:
         summary = structs.replace(summary, untested=round(n_untested / figures.n_rows, 6))
         if not figures.alarms:
             return summary
-        alarms = figures.alarms[-1]
+        unfiltered, alarms = figures.alarms[0], figures.alarms[-1]
         return structs.replace(
             summary,
             n_episodes=alarms.n_episodes,
@@ -65,6 +65,9 @@ class Validation:
             off_delay=alarms.off_delay,
             budget_per_day=self.budget_per_day,
             meets_budget=self.meets_budget,
+            days=round(alarms.days, 6),
+            n_detected_unfiltered=unfiltered.n_detected,
+            false_alarms_per_day_unfiltered=round(unfiltered.false_alarms_per_day, 6),
         )
 
 

@@ -7,8 +7,10 @@ from functools import cached_property
 from textwrap import wrap
 from typing import NamedTuple
 
+from msgspec.structs import astuple
+
 from hider_c import __version__
-from hider_c.assess.text import validated_text
+from hider_c.assess.text import filter_text, validated_text
 from hider_c.codegen import sequences
 from hider_c.codegen.channels import Channel, Lowered, lowered
 from hider_c.codegen.names import LONGEST_IDENTIFIER, Namespace, comment, words
@@ -172,7 +174,10 @@ class Plan:
 
     @property
     def validation(self) -> list[str]:
-        return [comment(line) for sentence in validated_text(self.rules) for line in wrap(sentence, 100)]
+        found, sentences = self.rules.training.validation, validated_text(self.rules)
+        if found and found.debounce and not self.rules.is_edited:
+            sentences.append(f"This code has {filter_text(*astuple(self.delays or AlarmFilter(1, 1)))}.")
+        return [comment(line) for sentence in sentences for line in wrap(sentence, 100)]
 
     @property
     def target(self) -> str:

@@ -122,6 +122,9 @@ class Validated(Record, frozen=True):
     untested: float = 0.0
     budget_per_day: float | None = None
     meets_budget: bool | None = None
+    days: float | None = None
+    n_detected_unfiltered: int | None = None
+    false_alarms_per_day_unfiltered: float | None = None
 
 
 class Training(Record, frozen=True):

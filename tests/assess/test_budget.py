@@ -61,6 +61,16 @@ def test_a_budget_that_cannot_be_met_is_said_to_be_so():
 def test_a_budget_needs_times_and_enough_of_them():
     with pytest.raises(InputError, match="--period"):
         hider_c.train(random_blocks(0, timed=False), false_alarms="1/day")
-    assert any(
-        "too short" in notice for notice in hider_c.train(noisy(0, days=2), false_alarms="1/week").notices
-    )
+    for budget in "1/week", "0/day":
+        result = hider_c.train(noisy(0, days=2), false_alarms=budget)
+        assert "held for 2 days, which is too short" in str(result)
+        assert "held for 2 days, which is too short" in generate(result.rules, "c", "m")["m.h"]
+
+
+def test_an_export_gives_the_figures_without_a_filter_too_and_says_which_it_has():
+    result = hider_c.train(noisy(0, days=4), signals="none", debounce=10)
+    plain, filtered = (generate(result.rules, "c", "m", debounce=own)["m.h"] for own in (None, 10))
+    for alarms, name in zip(result.validation.figures.alarms, ["no debounce", "debounce 10"], strict=True):
+        assert f"With {name}: 8 of 8 episodes detected, and {alarms.false_alarms_per_day:.2f} false" in plain
+    assert "This code has no debounce." in plain
+    assert "This code has debounce 10." in filtered

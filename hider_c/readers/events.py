@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +18,9 @@ from hider_c.readers.options import ReadOptions
 from hider_c.readers.source import Source
 from hider_c.readers.stack import Groups, Stack
 from hider_c.table import encoder, words
-from hider_c.table.cells import Kind
+from hider_c.table.cells import Cells, Kind
 from hider_c.table.columns import ColumnEncoder
+from hider_c.table.frames import is_frame
 from hider_c.table.names import Names
 from hider_c.table.schema import DateOrder, Dialect
 from hider_c.table.series import Series, joined, mapped, parts
@@ -36,7 +38,9 @@ _CLASS = (
     r"(fault|event|failure|alarm)?(class|label|state|type|kind|category)",
     r"fault|event|failure|alarm|cause|name",
 )
-_REMARK = re.compile(r".*(comment|note|remark|descr|operator|duration|id$|no\.?$|number).*|")
+_REMARK = re.compile(r".*(comment|note|remark|descr|operator|author|user|by$|duration|id$|no\.?$|number).*|")
+_DIGITS_OF_A_TIME = 5
+_MANY_EVENTS, _QUIET_FACTOR = 5, 3
 _HEADINGS = ("start", "end", "from", "to", "start time", "end time")
 
 
@@ -52,22 +56,35 @@ class Events(NamedTuple):
     has_offset: bool
 
 
-def read_events(given: Any, options: ReadOptions, order: DateOrder | None, run: str | None) -> Events:
+def read_events(
+    given: Any, options: ReadOptions, order: DateOrder | None, run: str | None, notices: list[str]
+) -> Events:
     """Read a file or a frame. Where its dates leave the order of day and month open, it is the log's."""
+    if not (isinstance(given, Path) or is_frame(given)):
+        raise InputError(
+            "events takes a path, or a data frame with the columns Start, End and perhaps Class."
+        )
     with named_errors(given), open_source(given, ReadOptions(), _HEADINGS) as source:
         spans = _span_columns(source)
+        for name in (source.names[index] for span in spans for index in span):
+            if sum(map(str.isdigit, name)) >= _DIGITS_OF_A_TIME:
+                raise InputError(
+                    f"{quoted(name)} stands above the first event, and is neither a heading nor a time like "
+                    "those below it. Mend it."
+                )
         run_index = Names(source.names).matches(run)[:1] if run else []
-        label = _class_column(source, {*spans[0], *spans[1], *run_index})
+        label = _class_column(source, {*spans[0], *spans[1], *run_index}, notices)
         clocks = [time_column.TimeReader(source, span, None, options.time_format) for span in spans]
         kinds: dict[int, Kind] = dict.fromkeys((*label, *run_index), "text")
         # Starts and ends go in one column, so that each is evidence of the order of the other's dates.
-        stack, is_end = Stack(), []
+        stack, is_end, is_day = Stack(), [], list[bool]()
         with closing(source.pieces(kinds | clocks[0].kinds | clocks[1].kinds)) as pieces:
             for piece in pieces:
                 lines = piece[spans[0][0]].lines
                 for side, clock in enumerate(clocks):
                     stack.add(lines, 0, {str(index): piece[index] for index in kinds}, clock.read(piece), [])
                     is_end += [bool(side)] * len(lines)
+                is_day += _are_dates_alone([piece[index] for index in spans[1]])
                 if stack.n_rows > 2 * limits.MAX_EVENTS:
                     raise InputError(f"there are over {limits.MAX_EVENTS:,} events, the limit.")
         if not stack.n_rows:
@@ -80,11 +97,7 @@ def read_events(given: Any, options: ReadOptions, order: DateOrder | None, run: 
         )
         at_start, at_end = np.flatnonzero(np.logical_not(is_end)), np.flatnonzero(is_end)
         starts, ends, lines = instants[at_start], instants[at_end], grid.lines[at_start]
-        if not any(":" in text for index in spans[1] for text in source.sample[index]) and len(
-            stamps.dates[0].texts
-        ):
-            # An end that is a date alone includes its whole day.
-            ends = np.where((ends != NO_TIME) & (stamps.clocks[at_end] == 0), ends + times.DAY - 1, ends)
+        ends = _with_whole_days(source, starts, ends, np.array(is_day) & (ends != NO_TIME), notices)
         for row in np.flatnonzero((starts == NO_TIME) | (ends < starts))[:1]:
             problem = (
                 "has no start"
@@ -149,7 +162,48 @@ def event_labels(
             f"{len(outside):,} of {counted(len(has_rows), 'event')} lie outside the log, "
             f"or between its rows, and label nothing: lines {listed(outside.astype(str).tolist())}."
         )
+    notices += _quiet_ends(events, instants) if has_rows.any() else ()
     return labels, classes
+
+
+def _are_dates_alone(columns: Sequence[Cells]) -> list[bool]:
+    return [times.shape_of(text) == times.Shape(True, False) for text in time_column.texts(columns)]
+
+
+def _with_whole_days(
+    source: Source, starts: Instants, ends: Instants, is_day: NDArray[np.bool_], notices: list[str]
+) -> Instants:
+    """An end that is a date alone includes its whole day. Beside times, a workbook's date may be midnight."""
+    if source.midnight_is_a_date and not is_day.all():
+        if n_doubtful := np.count_nonzero(is_day & (starts < ends)):
+            notices.append(
+                f"Ends that are a date alone, {n_doubtful:,} of them, are taken as 00:00, which a workbook "
+                "stores alike. To include that day, write 23:59."
+            )
+        is_day = is_day & (starts >= ends)
+    return np.where(is_day, ends + times.DAY - 1, ends)
+
+
+def _quiet_ends(events: Events, instants: Series) -> Iterator[str]:
+    """A list that was not brought up to date makes all later faults normal."""
+    if len(events.starts) < _MANY_EVENTS:
+        return
+    first, last = time_range(instants)
+    order = np.argsort(events.starts)
+    starts, reached = events.starts[order], np.maximum.accumulate(events.ends[order])
+    longest = max((starts[1:] - reached[:-1]).max(), (last - first) / 20)
+    for side, quiet in ("first", starts[0] - first), ("last", last - reached[-1]):
+        if quiet > _QUIET_FACTOR * longest:
+            yield (
+                f"The {side} {quiet / (last - first):.0%} of the log has no event, which is far longer than "
+                "any gap between two, and counts as normal. Check that the list covers it."
+            )
+
+
+def time_range(instants: Series) -> tuple[int, int]:
+    known = (own[own != NO_TIME] for own in map(instants.__getitem__, parts(instants)))
+    ends = [int(end) for own in known if len(own) for end in (own.min(), own.max())]
+    return min(ends, default=0), max(ends, default=0)
 
 
 def _rows_by_run(runs: NDArray[Any]) -> Iterator[tuple[int, Indexes]]:
@@ -217,7 +271,7 @@ def _span_columns(source: Source) -> Sequence[list[int]]:
     ]
 
 
-def _class_column(source: Source, taken: set[int]) -> list[int]:
+def _class_column(source: Source, taken: set[int], notices: list[str]) -> list[int]:
     """Find the class by its name, or else as the first column of words that are no remarks."""
     keys = {index: words.name_key(name) for index, name in enumerate(source.names) if index not in taken}
     named = [index for pattern in _CLASS for index, key in keys.items() if re.fullmatch(pattern, key)]
@@ -228,4 +282,14 @@ def _class_column(source: Source, taken: set[int]) -> list[int]:
         and not _REMARK.fullmatch(key)
         and not any(map(str.isdigit, (text[:1] for text in source.sample[index])))
     ]
+    if (
+        source.has_header
+        and not named
+        and (others := [quoted(source.names[index]) for index in wordy or keys])
+    ):
+        notices.append(
+            f"The events' classes are taken from {others[0]}. To use another column, call it Class."
+            if wordy
+            else f'Every event has the class "event". To take classes from {listed(others)}, call it Class.'
+        )
     return [*named, *wordy][:1]

@@ -11,7 +11,7 @@ from msgspec import structs
 
 from hider_c.errors import InputError, NoLabelsError, quoted
 from hider_c.readers import roles
-from hider_c.readers.events import event_labels, read_events
+from hider_c.readers.events import event_labels, read_events, time_range
 from hider_c.readers.grids import Files, matching, named_errors
 from hider_c.readers.options import ReadOptions
 from hider_c.readers.stack import Grid, Groups, file_of
@@ -22,7 +22,6 @@ from hider_c.table.ranges import without_markers
 from hider_c.table.schema import Label, Labelling, NumericColumn, Schema, category_text
 from hider_c.table.series import Series, mapped, parts
 from hider_c.table.target import NORMAL, find_class, labels_ahead, limit_of
-from hider_c.table.timeline import NO_TIME
 
 
 class Labeller:
@@ -127,17 +126,13 @@ class Labeller:
                 "--events needs the time of each row. Name its column with --time, or add --period."
             )
         given = self._options.events
-        events = read_events(given, self._options, files.date_order, files.run_name)
+        events = read_events(given, self._options, files.date_order, files.run_name, notices)
         with named_errors(given):
             pieces = _Coded(*event_labels(events, grid.times, groups, notices))
             if self._model is None and {text for cells in pieces for text in cells.texts} == {NORMAL}:
                 if (events.names == NORMAL).all():
                     raise InputError(f"every event has the class {NORMAL}. List the faults.")
-                known = (own[own != NO_TIME] for own in map(grid.times.__getitem__, parts(grid.times)))
-                ends = np.array(
-                    [end for own in known if len(own) for end in (own.min(), own.max())], "M8[us]"
-                )
-                first, last = ends.min().astype("M8[s]"), ends.max().astype("M8[s]")
+                first, last = np.array(time_range(grid.times), "M8[us]").astype("M8[s]")
                 raise InputError(
                     f"every event lies outside the log, which runs from {first} to {last}.\n"
                     "  Check the dates, and the order of day and month: --date-order."

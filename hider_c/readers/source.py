@@ -23,6 +23,8 @@ class Source:
         Reads the rows, once, for the columns with these indexes.
     in_utc, date_order
         What the format declares of its times: the columns that have a zone, and the order in written dates.
+    midnight_is_a_date
+        Whether the format has no way to tell 00:00 from a date alone.
     decimal
         The decimal mark, or None while the file has not shown it.
     points_in_doubt
@@ -38,6 +40,7 @@ class Source:
     declared_unused: set[int] = field(default_factory=set)
     in_utc: set[int] = field(default_factory=set)
     date_order: DateOrder | None = None
+    midnight_is_a_date: bool = False
     decimal: str | None = None
     points_in_doubt: bool = False
     line_word: str = "line"

@@ -1,5 +1,6 @@
 """Seeded event lists, whole and damaged."""
 
+import io
 from contextlib import suppress
 
 import numpy as np
@@ -47,6 +48,72 @@ def test_a_list_without_headings_keeps_every_event(line, names, spelling, tmp_pa
         lines.append(line.format(times[start], times[start + 9], name))
         labels[start : start + 10] = [name or "event"] * 10
     assert labels_from("\n".join(lines), tmp_path) == labels
+
+
+HOURS = pd.DataFrame(
+    {"time": pd.date_range("2025-01-13", periods=240, freq="h"), "x": np.sin(np.arange(240))}
+)
+
+
+def hourly(text, path):
+    """Give the rows of each class, and the notices."""
+    if path.suffix == ".xlsx":
+        pd.read_csv(io.StringIO(text)).apply(pd.to_datetime, format="mixed").to_excel(path, index=False)
+    else:
+        path.write_text(text)
+    table = read_table(HOURS, events=path)
+    return table.to_frame().iloc[:, -1].value_counts().to_dict(), " ".join(table.notices)
+
+
+@pytest.mark.parametrize(
+    ("line", "n_in_text", "n_in_a_workbook"),
+    [
+        ("2025-01-15,2025-01-15", 24, 24),
+        ("2025-01-15 08:00,2025-01-15", 16, 16),
+        ("2025-01-15 08:00,2025-01-16", 40, 17),
+        ("2025-01-15 08:00,2025-01-16 00:00", 17, 17),
+    ],
+)
+def test_an_end_that_is_a_date_includes_its_day_beside_ends_with_times(
+    line, n_in_text, n_in_a_workbook, tmp_path
+):
+    text = f"Start,End\n2025-01-13 08:00,2025-01-13 17:00\n{line}\n"
+    assert hourly(text, tmp_path / "events.csv")[0]["event"] == 10 + n_in_text
+    sizes, notices = hourly(text, tmp_path / "events.xlsx")
+    assert (sizes["event"], "23:59" in notices) == (10 + n_in_a_workbook, n_in_a_workbook == 17)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "label", "notice"),
+    [
+        ("Description", "leak", "event", 'To take classes from "Description"'),
+        ("Code", "7", "event", 'To take classes from "Code"'),
+        ("Logged by", "shift A", "event", 'To take classes from "Logged by"'),
+        ("What", "leak", "leak", 'classes are taken from "What"'),
+    ],
+)
+def test_a_guess_at_the_column_of_classes_is_said(heading, cell, label, notice, tmp_path):
+    sizes, notices = hourly(f"Start,End,{heading}\n2025-01-15,2025-01-15,{cell}\n", tmp_path / "events.csv")
+    assert sizes == {"normal": 216, label: 24}
+    assert notice in notices
+
+
+@pytest.mark.parametrize(("n_days", "is_stale"), [(5, True), (10, False)])
+def test_a_list_that_stops_long_before_the_log_gets_a_notice(n_days, is_stale, tmp_path):
+    lines = (f"2025-01-{day} 08:00,2025-01-{day} 12:00\n" for day in range(13, 13 + n_days))
+    notices = hourly("Start,End\n" + "".join(lines), tmp_path / "events.csv")[1]
+    assert ("The last 55% of the log has no event" in notices, "no event" in notices) == (is_stale, is_stale)
+
+
+def test_a_mistyped_first_event_is_not_taken_for_the_headings(tmp_path):
+    later = "".join(f"2025-01-{day} 08:00,2025-01-{day} 18:00,leak\n" for day in (15, 16))
+    with pytest.raises(InputError, match="neither a heading nor a time"):
+        hourly(f"2025-01-14 08.00,2025-01-14 18.00,leak\n{later}", tmp_path / "events.csv")
+
+
+def test_events_that_are_no_path_and_no_frame_are_refused():
+    with pytest.raises(InputError, match="a path, or a data frame"):
+        read_table(LOG, events=[(TIMES[0], TIMES[9])])
 
 
 def test_a_list_of_normal_running_alone_is_refused(tmp_path):

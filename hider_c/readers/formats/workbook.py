@@ -45,7 +45,9 @@ def read_workbook(
     rows = (row for row in _rows(sheet, decimal or ".") if row[0] >= layout.first_line)
     if len(sheets) > 1:
         layout.notices.insert(0, f"Read the sheet {quoted(sheet.name)}. To read another, add --sheet NAME.")
-    return layout.source(layout.blocks(rows), decimal or words.decimal_mark(layout.sample))
+    source = layout.source(layout.blocks(rows), decimal or words.decimal_mark(layout.sample))
+    source.midnight_is_a_date = True
+    return source
 
 
 def _sheets(stream: streams.Stream, name: str | None) -> list[CalamineSheet]:

@@ -96,7 +96,7 @@ def train(
     checked, budget = Options.of_flags(**settings), budget_of(false_alarms, debounce, off_delay, old)
     delays = figures.judged_filter(debounce, off_delay, old)
     if output is not None:
-        check_output(output, rules, *loading.input_files(data, options))
+        check_output(output, rules, from_, *loading.input_files(data, options))
     known = None if rules is None else rule_text(rules)
     dataset = loading.training_data(data, target, options, progress, old)
     if old is not None and checked.class_weight is None:

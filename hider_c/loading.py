@@ -1,7 +1,7 @@
 """Get a job its rows, from whatever was given as its data, and read them as its model would."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +16,9 @@ from hider_c.readers.options import ReadOptions
 from hider_c.readers.paths import expand
 from hider_c.readers.reading import Reader
 from hider_c.table.dataset import Dataset
+from hider_c.table.durations import duration_text
 from hider_c.table.frames import is_frame
+from hider_c.table.schema import Clock, category_text, is_called_normal
 from hider_c.table.table import Table
 from hider_c.table.target import find_class
 
@@ -78,7 +80,32 @@ def _dataset(
     show("Reading", math.nan)
     dataset = reader.dataset(lambda n_rows: show(f"Reading: {counted(n_rows, 'row')}", math.nan))
     show(f"Working through {counted(dataset.n_rows, 'row')}", math.nan)
-    return dataset
+    return _noted(dataset, _coarser_rows(dataset, rules.schema.clock)) if rules else dataset
+
+
+def _noted(dataset: Dataset, notices: Iterable[str]) -> Dataset:
+    return replace(dataset, notices=(*dataset.notices, *notices))
+
+
+def _coarser_rows(dataset: Dataset, clock: Clock | None) -> Iterator[str]:
+    if clock and (own := dataset.whole.own_clock()) and own.period_ms >= 2 * clock.period_ms:
+        yield (
+            f"These rows are {duration_text(own.period_ms)} apart, and the model's period is "
+            f"{duration_text(clock.period_ms)}. Each is held over the periods between, so signals and the "
+            "alarm filter will not act as they did in training."
+        )
+
+
+def _doubtful_normal(dataset: Dataset) -> Iterator[str]:
+    normal = dataset.schema.normal
+    if dataset.times is None or normal is None or is_called_normal(normal) or category_text(normal) == "0":
+        return
+    sizes = dataset.class_sizes()
+    if np.count_nonzero(2 * sizes > sizes.max()) > 1:
+        yield (
+            f"{quoted(normal)} is taken as the normal class, since it is the commonest, but not by much. "
+            "If it is a fault, name another with --normal."
+        )
 
 
 def training_data(
@@ -91,9 +118,10 @@ def training_data(
     if not (_has_labels(target, options) or isinstance(data, Table)):
         raise InputError("say where the classes are, with one of --target, --events and --label-from.")
     dataset, checked = _dataset(data, target, None, options, progress, old), ReadOptions.checked(**options)
-    return (
-        earlier.as_before(dataset, old, checked.keep, keeps_normal=checked.normal is None) if old else dataset
-    )
+    if old:
+        return earlier.as_before(dataset, old, checked.keep, keeps_normal=checked.normal is None)
+    is_guessed = checked.normal is None and not isinstance(data, Table)
+    return _noted(dataset, _doubtful_normal(dataset)) if is_guessed else dataset
 
 
 def later_data(

@@ -113,7 +113,7 @@ def evaluate(
         **vars(summarise(answers, row_order(data), class_weights, watch, normal, delays)),
         is_training_data=is_training_data(rules, answers),
         drift=drift_of(rules, data, answers),
-        description=text.description(data),
+        description=text.description(data, "the model's"),
         notices=data.notices,
     )
 
@@ -131,7 +131,7 @@ def evaluate_unlabelled(rules: RuleList, data: Dataset, delays: AlarmFilter | No
         dict(zip(classes, (sizes / data.n_rows).tolist(), strict=True)),
         float((data.n_rows - sizes.sum()) / data.n_rows),
         drift_of(rules, data, answers),
-        text.description(data),
+        text.description(data, "the model's"),
         data.notices,
     )
 

@@ -146,8 +146,8 @@ def alarm_heading(figures: Figures) -> str:
     return f"An alarm is any class but {printable(alarms.normal)}. The rows cover {covered}."
 
 
-def description(data: Dataset) -> str:
-    """Say what was read."""
+def description(data: Dataset, whose: str = "a") -> str:
+    """Say what was read. Rows that were read for a model have its period."""
     schema, span = data.schema, time_span(data)
     source = (
         counted(len(data.paths), "file")
@@ -167,7 +167,7 @@ def description(data: Dataset) -> str:
             else "The rows have no times of their own"
         )
         lines.append(
-            f"{where}. {runs.capitalize()}, with a period of {duration_text(schema.clock.period_ms)}."
+            f"{where}. {runs.capitalize()}, with {whose} period of {duration_text(schema.clock.period_ms)}."
         )
     return "\n".join(lines)
 

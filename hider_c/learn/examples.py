@@ -211,8 +211,8 @@ def weights_of_classes(
     # The command line can only spell a class, so its text names it too.
     positions = {name: index for index, label in enumerate(schema.classes) for name in (str(label), label)}
     for label, weight in class_weight.items():
-        if label in positions:
-            weights[positions[label]] = weight
+        if (index := positions.get(label, positions.get(str(label)))) is not None:
+            weights[index] = weight
         elif not all(label in class_weight for label in schema.classes):
             raise InputError(
                 f"class_weight: there is no class {quoted(label)}. {suggestion(label, schema.classes)}"

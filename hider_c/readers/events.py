@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +19,6 @@ from hider_c.readers.stack import Groups, Stack
 from hider_c.table import encoder, words
 from hider_c.table.cells import Cells, Kind
 from hider_c.table.columns import ColumnEncoder
-from hider_c.table.frames import is_frame
 from hider_c.table.names import Names
 from hider_c.table.schema import DateOrder, Dialect
 from hider_c.table.series import Series, joined, mapped, parts
@@ -60,10 +58,6 @@ def read_events(
     given: Any, options: ReadOptions, order: DateOrder | None, run: str | None, notices: list[str]
 ) -> Events:
     """Read a file or a frame. Where its dates leave the order of day and month open, it is the log's."""
-    if not (isinstance(given, Path) or is_frame(given)):
-        raise InputError(
-            "events takes a path, or a data frame with the columns Start, End and perhaps Class."
-        )
     with named_errors(given), open_source(given, ReadOptions(), _HEADINGS) as source:
         spans = _span_columns(source)
         for name in (source.names[index] for span in spans for index in span):

@@ -1,5 +1,6 @@
 """Read files, folders, patterns or a frame into a table or a dataset."""
 
+import os
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -78,6 +79,10 @@ class Reader:
         self._sources: list[Any]
         self._sources, self._notices = ([data], []) if is_frame(data) else paths.expand(data, options.events)
         if options.events is not None and not is_frame(options.events):
+            if not isinstance(options.events, str | os.PathLike):
+                raise InputError(
+                    "events takes a path, or a data frame with a Start, an End and perhaps a Class."
+                )
             self._options = options = replace(options, events=Path(options.events))
         self._labeller = labels.Labeller(target, model, options, self._sources)
         asks_for_times = options.events is not None or any(

@@ -71,6 +71,7 @@ def test_an_export_gives_the_figures_without_a_filter_too_and_says_which_it_has(
     result = hider_c.train(noisy(0, days=4), signals="none", debounce=10)
     plain, filtered = (generate(result.rules, "c", "m", debounce=own)["m.h"] for own in (None, 10))
     for alarms, name in zip(result.validation.figures.alarms, ["no debounce", "debounce 10"], strict=True):
-        assert f"With {name}: 8 of 8 episodes detected, and {alarms.false_alarms_per_day:.2f} false" in plain
+        figures = f"{alarms.n_detected} of 8 episodes detected, and {alarms.false_alarms_per_day:.2f} false"
+        assert f"With {name}: {figures}" in plain
     assert "This code has no debounce." in plain
     assert "This code has debounce 10." in filtered

@@ -91,6 +91,7 @@ def test_an_unnamed_output_loses_nothing(hider):
     assert load("model.previous.json") == load("old.json")
     assert "would be lost" in hider(f"{TRAIN} --from model.previous.json", 2).err
     assert load("model.previous.json") == load("old.json")
+    assert "would be lost" in hider("train log.csv --from old.json -o old.json", 2).err
     Path("model.json").write_text("my notes")
     assert "Name the output" in hider(TRAIN, 2).err
     assert Path("model.json").read_text() == "my notes"

@@ -80,6 +80,28 @@ def test_a_pinned_limit_far_beyond_the_training_readings_can_be_reached(signal):
     assert labels[100:110].tolist() == ["BURST"] * 10
 
 
+def test_rows_far_coarser_than_the_models_get_a_notice():
+    frame = plant("shakes")
+    rules = rules_for(frame)
+    assert "are 5min apart, and the model's period is 1min" in hider_c.evaluate(rules, frame[::5]).notices[-1]
+    assert not any("apart" in notice for notice in hider_c.evaluate(rules, frame).notices)
+
+
+@pytest.mark.parametrize(
+    ("n_faulty", "normal", "is_said"),
+    [(220, None, True), (220, 0, False), (180, None, False), (340, None, False)],
+)
+def test_a_close_guess_at_the_normal_class_is_said(n_faulty, normal, is_said):
+    frame = plant("steps")[:400].assign(state=(np.arange(400) < n_faulty).astype(int))
+    notices = hider_c.train(frame, "state", validate=False, normal=normal).notices
+    assert any("is taken as the normal class" in notice for notice in notices) == is_said
+
+
+def test_a_weight_may_name_by_number_a_class_that_was_read_as_text(tmp_path):
+    plant("steps").replace({"fault": 1, "normal": 0}).to_csv(tmp_path / "log.csv", index=False)
+    assert rules_for(tmp_path / "log.csv", class_weight={1: 3}).training.class_weights == (1, 3)
+
+
 def test_a_signal_of_the_users_is_read():
     rules = rules_for(plant("overheats"), derive="outlet - inlet", signals="none")
     assert [test.column for rule in rules.rules for test in rule.conditions] == ["Outlet - Inlet"]

@@ -177,6 +177,11 @@ class Plan:
         found, sentences = self.rules.training.validation, validated_text(self.rules)
         if found and found.debounce and not self.rules.is_edited:
             sentences.append(f"This code has {filter_text(*astuple(self.delays or AlarmFilter(1, 1)))}.")
+        if warm_ups := self.rules.warm_ups:
+            sentences.append(
+                f"Until sample {max(warm_ups.values())} after a fresh start, an answer that needs a signal "
+                "which is still warming up names that signal's input as failed."
+            )
         return [comment(line) for sentence in sentences for line in wrap(sentence, 100)]
 
     @property

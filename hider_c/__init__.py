@@ -1,31 +1,31 @@
 """Learn a short list of if/else rules from a plant's logs, and export it as standalone code."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+# Loaded later, this package would hide the function of the same name.
+import hider_c.report as _report  # noqa: F401
+
+# scikit-learn alone takes over a second to import, and most commands never need it.
+lazy from hider_c.api import compare, diff, evaluate, predict, report, train, verify
+lazy from hider_c.codegen import export
+lazy from hider_c.errors import InputError
+lazy from hider_c.estimators import (
+    C45Classifier,
+    C45RulesClassifier,
+    ChiMergeDiscretizer,
+    CogitoClassifier,
+    EqualFrequencyDiscretizer,
+    EqualWidthDiscretizer,
+    FayyadIraniDiscretizer,
+    HiderClassifier,
+    ID3Classifier,
+    OneRDiscretizer,
+    StatDiscDiscretizer,
+    USDDiscretizer,
+)
+lazy from hider_c.model.rule_list import RuleList, load
+lazy from hider_c.readers.reading import read_pieces, read_table
+lazy from hider_c.table.table import Table
 
 __version__ = "0.2.0"
-
-if TYPE_CHECKING:
-    from hider_c.api import compare, diff, evaluate, predict, report, train, verify
-    from hider_c.codegen import export
-    from hider_c.errors import InputError
-    from hider_c.estimators import (
-        C45Classifier,
-        C45RulesClassifier,
-        ChiMergeDiscretizer,
-        CogitoClassifier,
-        EqualFrequencyDiscretizer,
-        EqualWidthDiscretizer,
-        FayyadIraniDiscretizer,
-        HiderClassifier,
-        ID3Classifier,
-        OneRDiscretizer,
-        StatDiscDiscretizer,
-        USDDiscretizer,
-    )
-    from hider_c.model.rule_list import RuleList, load
-    from hider_c.readers.reading import read_pieces, read_table
-    from hider_c.table.table import Table
 
 __all__ = [
     "C45Classifier",
@@ -55,28 +55,3 @@ __all__ = [
     "train",
     "verify",
 ]
-
-# Imported on first use: scikit-learn alone takes over a second, and most commands never need it.
-_HOMES = {name: "estimators" if name[0].isupper() else "api" for name in __all__} | {
-    "InputError": "errors",
-    "RuleList": "model.rule_list",
-    "Table": "table.table",
-    "export": "codegen",
-    "load": "model.rule_list",
-    "read_pieces": "readers.reading",
-    "read_table": "readers.reading",
-}
-
-# Python names a package here when it first loads it, which would hide the function of the same name.
-import_module(f"{__name__}.report")
-del globals()["report"]
-
-
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]

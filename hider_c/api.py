@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import structs
 
@@ -39,9 +39,9 @@ from hider_c.report.predictions import PredictionWriter
 from hider_c.table.frames import is_frame
 from hider_c.table.scratch import tidied
 from hider_c.table.table import Table
-
-if TYPE_CHECKING:
-    from hider_c.codegen.verify import Verification
+lazy from hider_c.codegen.verify import Verification
+lazy from hider_c.codegen.verify import verify as verify_exports
+lazy from hider_c.report.page import report_html
 
 Rules = RuleList | StrPath
 
@@ -194,8 +194,6 @@ def report(
     **options: Any,
 ) -> Written:
     """Write the review sheet, as one HTML page."""
-    from hider_c.report.page import report_html
-
     check_output(output, rules, *loading.input_files(data, options))
     model_name, rules = Path(rules).name if isinstance(rules, str | os.PathLike) else "model", as_rules(rules)
     delays = figures.judged_filter(debounce, off_delay, rules)
@@ -259,12 +257,10 @@ def compare(
     )
 
 
-def verify(rules: Rules, directory: StrPath, data: Any = None, **options: Any) -> "Verification":
+def verify(rules: Rules, directory: StrPath, data: Any = None, **options: Any) -> Verification:
     """Check the exports in a folder against the model. They get the cells of ``data`` as they are."""
-    from hider_c.codegen.verify import verify
-
     rules = as_rules(rules)
-    return verify(
+    return verify_exports(
         rules,
         directory,
         None if data is None else loading.table_for(data, None, rules, options, keeps_cells=True),

@@ -1,6 +1,7 @@
 """The one error that users cause, and safe ways to quote their text in it."""
 
 from collections.abc import Iterable, Sequence
+lazy from difflib import get_close_matches
 
 _LONGEST_QUOTE = 80
 
@@ -28,8 +29,6 @@ def quoted(text: object) -> str:
 
 def suggestion(name: object, known: Iterable[object]) -> str:
     """Return a sentence that offers the nearest known name, or else the first few."""
-    from difflib import get_close_matches
-
     names = {str(known_name).casefold(): known_name for known_name in known}
     if nearest := get_close_matches(str(name).casefold()[:_LONGEST_QUOTE], names, n=1):
         return f"Did you mean {quoted(names[nearest[0]])}?"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+lazy from tempfile import TemporaryFile
 
 from hider_c.errors import InputError, printable
 
@@ -56,7 +57,7 @@ def check_output(output: StrPath, *inputs: object) -> None:
 
 def _problem(path: Path, inputs: list[Path]) -> str | None:
     with suppress(FileNotFoundError):
-        # From Python 3.14, exists() and its kin hide errors such as a name that is too long.
+        # exists() and its kin hide errors such as a name that is too long.
         path.stat()
     if path.is_dir():
         return "this is a folder, not a file"
@@ -74,7 +75,5 @@ def _problem(path: Path, inputs: list[Path]) -> str | None:
     folder = path.resolve().parent
     if not folder.exists():
         return "cannot write this file: its folder does not exist"
-    from tempfile import TemporaryFile
-
     TemporaryFile(dir=folder).close()
     return None

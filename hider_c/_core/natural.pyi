@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,7 +7,7 @@ from typing_extensions import disjoint_base
 
 from hider_c._core.ees import Ees
 
-_Test: TypeAlias = tuple[int, float | None, float | None, list[int] | None, bool]
+type _Test = tuple[int, float | None, float | None, list[int] | None, bool]
 
 @disjoint_base
 class Natural:

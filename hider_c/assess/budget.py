@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from hider_c import limits
 from hider_c.assess.alarms import Alarms, count_alarms
@@ -20,8 +20,6 @@ _RATE = re.compile(rf"{_NUMBER}\s*(?:/|per\s|an?\s)\s*{_NUMBER}?\s*([a-z]+)")
 # Each weight on the faults takes a validation of its own, so the steps are wide.
 _WEIGHT_STEP, _MOST_STEPS = 4.0, 2
 _OFF_DELAYS = (1, 3, 10, 30, 100)
-
-_Trial = TypeVar("_Trial")
 
 
 class Budget(NamedTuple):
@@ -49,8 +47,8 @@ class Budget(NamedTuple):
         return alarms.n_false_alarms + math.sqrt(alarms.n_false_alarms) <= self.per_day * alarms.days
 
 
-class Choice(NamedTuple, Generic[_Trial]):
-    trial: _Trial
+class Choice[Trial](NamedTuple):
+    trial: Trial
     alarms: Alarms
 
 
@@ -74,12 +72,12 @@ def _per_day(rate: object) -> float:
     raise InputError(f"--false-alarms {quoted(rate)} needs a number and a time, as in 1/day, 2/week or 1/8h.")
 
 
-def choose(
-    budget: Budget, watch: Watch, normal: int, validate: Callable[[float], tuple[_Trial, Answers]]
-) -> Choice[_Trial]:
+def choose[Trial](
+    budget: Budget, watch: Watch, normal: int, validate: Callable[[float], tuple[Trial, Answers]]
+) -> Choice[Trial]:
     """``validate`` trains with the faults' weights times a factor, and gives the held-out answers."""
 
-    def tried(weight: float) -> Choice[_Trial]:
+    def tried(weight: float) -> Choice[Trial]:
         trial, answers = validate(weight)
         as_before = (
             count_alarms(watch, answers, normal, budget.earlier) if budget.earlier and weight == 1 else None

@@ -27,7 +27,7 @@ from hider_c.table.frames import select_inputs
 from hider_c.table.series import Series, joined, parts
 from hider_c.table.table import Indexes, Table
 
-USUAL_LEARNERS = tuple(name for name, learner in LEARNERS.items() if learner.is_compared)
+USUAL_LEARNERS: tuple[str, ...] = tuple(name for name, learner in LEARNERS.items() if learner.is_compared)
 SIZE_LIMITS = (1, 2, 4, 8, 16, 32, 64)
 
 

@@ -190,5 +190,5 @@ def summarise(
     )
 
 
-def share(part: float, whole: float) -> float | None:
+def share(part: float | np.integer, whole: float | np.integer) -> float | None:
     return float(part / whole) if whole else None

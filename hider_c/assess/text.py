@@ -1,10 +1,7 @@
 """Figures as people read them, for the terminal and the report. A table's first row is its heading."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,11 +14,9 @@ from hider_c.table.durations import duration_text
 from hider_c.table.ranges import USUAL_MARKERS
 from hider_c.table.schema import Clock, Column, NumericColumn, Range, number_text
 from hider_c.table.series import entry
-
-if TYPE_CHECKING:
-    from hider_c.assess.figures import Figures
-    from hider_c.model.rule_list import RuleList
-    from hider_c.model.rules import Validated
+lazy from hider_c.assess.figures import Figures
+lazy from hider_c.model.rule_list import RuleList
+lazy from hider_c.model.rules import Validated
 
 Rows = list[list[str]]
 

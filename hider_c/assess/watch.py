@@ -92,7 +92,7 @@ class Watch:
         self._ticks, self.reached_ms = ticks.series, reached.series
 
     @classmethod
-    def of(cls, data: Dataset, clock: Clock | None) -> "Watch | None":
+    def of(cls, data: Dataset, clock: Clock | None) -> Watch | None:
         """``clock`` is the model's. Without two different times there is nothing to watch."""
         if (own := data.own_clock()) is None:
             return None

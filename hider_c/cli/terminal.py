@@ -7,6 +7,9 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
+lazy import json
+
+lazy import msgspec
 
 from hider_c.errors import printable
 
@@ -25,10 +28,6 @@ def say(*paragraphs: str | None) -> None:
 
 
 def say_json(content: object) -> None:
-    import json
-
-    import msgspec
-
     print(json.dumps(msgspec.to_builtins(content), indent=2))
 
 

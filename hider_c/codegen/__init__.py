@@ -1,20 +1,19 @@
 """Turn a rule list into source code that stands alone, and check that code against the model."""
 
-from __future__ import annotations
-
 from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
+
+lazy from filelock import SoftFileLock, Timeout
 
 from hider_c.codegen.heading import is_generated
 from hider_c.codegen.names import check_name
 from hider_c.errors import InputError, printable, quoted
 from hider_c.files import StrPath, replacing
-
-if TYPE_CHECKING:
-    from hider_c.codegen.plan import Plan
-    from hider_c.model.rule_list import RuleList
+lazy from hider_c.codegen.dialects import sources as dialect_sources
+lazy from hider_c.codegen.plan import Plan, make_plan
+lazy from hider_c.model.rule_list import RuleList, as_rules
 
 Target = Literal["c", "python", "st", "plcopen", "scl", "l5x"]
 OnFailedInput = Literal["undecided", "guess"]
@@ -52,8 +51,6 @@ def export(
     flavour
         Whose PLCopen XML to write. The default suits CODESYS and TwinCAT. ``"beremiz"`` suits OpenPLC too.
     """
-    from filelock import SoftFileLock, Timeout
-
     sources = generate(
         rules,
         to,
@@ -92,9 +89,6 @@ def generate(
     flavour: Flavour | None = None,
 ) -> dict[str, str]:
     """Return the text of each file that ``export`` writes, by file name."""
-    from hider_c.codegen.plan import make_plan
-    from hider_c.model.rule_list import as_rules
-
     rules = as_rules(rules)
     for option, value, choices in (
         ("to", to, Target),
@@ -116,9 +110,7 @@ def sources_of(plan: Plan, to: str) -> dict[str, str]:
     if to in ("c", "python"):
         sources: dict[str, str] = import_module(f"{__name__}.{to}").sources(plan)
         return sources
-    from hider_c.codegen import dialects
-
-    return dialects.sources(plan, to)
+    return dialect_sources(plan, to)
 
 
 def _write(sources: dict[str, str], directory: Path) -> list[Path]:

@@ -134,7 +134,7 @@ class LoadedPython:
         module, rows = self._module, readings(calls.table)
         with _errors_as_broken():
             if is_stepped and calls.elapsed_ms is not None:
-                results = map(module["Monitor"]().step, rows, calls.elapsed_ms.tolist())
+                results = map(module["Monitor"]().step, rows, calls.elapsed_ms.tolist(), strict=True)
             else:
                 results = map(module["classify"], rows)
                 results = map(module["Debounce"]().update, results) if is_stepped else results

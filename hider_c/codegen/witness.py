@@ -49,7 +49,7 @@ class Search:
             point = point.copy()
             for position, cells in narrowed.items():
                 point[position] = nearest(cells, point[position])
-            matching = reduce(and_, map(list.__getitem__, self._passing, point), earlier)
+            matching = reduce(and_, map(list.__getitem__, self._passing, point, strict=True), earlier)
             if not matching:
                 return point
             # Split what lies outside the first rule in the way into boxes that do not overlap.

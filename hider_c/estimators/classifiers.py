@@ -56,7 +56,8 @@ class _RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[Any]:
         """Give every row a class. ``rules_.decide`` is undecided where this has to guess."""
         X = self._later_data(X, "rules_")
-        return self._rule_labels.take(self.rules_.guess_rules(X))
+        labels: NDArray[Any] = self._rule_labels.take(self.rules_.guess_rules(X))
+        return labels
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Give the class shares among the training rows of each row's rule."""

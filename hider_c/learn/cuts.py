@@ -49,7 +49,9 @@ def domains_of(
             return n_categories
         values = examples.values[index]
         gaps = gaps_of(values, examples.labels, examples.weights)
-        cuts = map(round_between, *(ends[:: len(ends) // _MAX_CUTS + 1].tolist() for ends in gaps))
+        cuts = map(
+            round_between, *(ends[:: len(ends) // _MAX_CUTS + 1].tolist() for ends in gaps), strict=True
+        )
         return np.array([np.fmin.reduce(values), *cuts, np.fmax.reduce(values)], dtype=np.float32)
 
     return workers.map(domain, range(len(examples.values)), 20 * examples.values.size)

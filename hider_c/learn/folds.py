@@ -61,7 +61,7 @@ class Folds:
             is_seen[-1] = False
 
         def is_kept(part: slice) -> Array:
-            kept = ~is_held_out[part] & (
+            kept: Array = ~is_held_out[part] & (
                 np.arange(part.start, part.stop) >= np.append(ends, 0)[numbered(firsts, part)]
             )
             return kept & ~is_seen[self._copied(part)] if copies else kept

@@ -33,7 +33,7 @@ class Followed(NamedTuple):
     longest_still: int = 0
 
     @classmethod
-    def joined(cls, found: Sequence["Followed"]) -> "Followed":
+    def joined(cls, found: Sequence[Followed]) -> Followed:
         values, n_samples, n_still, longest = zip(*found, strict=True)
         return cls(
             np.hstack(values) if len(found) > 1 else values[0], sum(n_samples), sum(n_still), max(longest)

@@ -64,7 +64,7 @@ class _Episodes(NamedTuple):
     fault_lengths: Tally
 
     @classmethod
-    def of(cls, labels: Series, breaks: Indexes, schema: Schema) -> "_Episodes":
+    def of(cls, labels: Series, breaks: Indexes, schema: Schema) -> _Episodes:
         lengths, fault_lengths = Tally(), Tally()
         for found in stretches(labels, breaks):
             lengths = lengths.plus(found.lengths)
@@ -115,7 +115,9 @@ def prepare_log(
             copies = copier.copies(values, fades, schema.positions[column.name]) if len(copied) else copies
         described = [column, *(NumericColumn(signal.name) for signal in own)]
         values = np.hstack([values.take(shuffled, axis=1), copies])
-        return column, list(compress(map(_Attribute, described, [None, *own], values, contrasts), is_varied))
+        return column, list(
+            compress(map(_Attribute, described, [None, *own], values, contrasts, strict=True), is_varied)
+        )
 
     columns: list[Column] = []
     attributes: list[_Attribute] = []

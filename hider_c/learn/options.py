@@ -105,7 +105,7 @@ class Options(Record, frozen=True):
         }
 
     @classmethod
-    def of_flags(cls, **settings: object) -> "Options":
+    def of_flags(cls, **settings: object) -> Options:
         """Build options from the flags that were given. One that would have no effect is an error."""
         for name, value in settings.items():
             try:
@@ -125,7 +125,7 @@ class Options(Record, frozen=True):
         return options
 
     @classmethod
-    def checked(cls, **settings: object) -> "Options":
+    def checked(cls, **settings: object) -> Options:
         """Build options from a user's values, naming the one that is wrong."""
         plain = {
             name: given.item() if isinstance(given, np.generic) else given for name, given in settings.items()

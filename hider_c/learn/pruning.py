@@ -93,7 +93,9 @@ def pruned(rules: RuleList, data: Dataset, options: Options, workers: Workers) -
 
 def _answered(rules: RuleList, data: Dataset, workers: Workers, *, finds_right: bool) -> _Answered:
     n_classes = len(rules.schema.classes)
-    counts = np.zeros(rules.n_rules * n_classes, dtype=np.intp if data.weights is None else np.float64)
+    counts: NDArray[Any] = np.zeros(
+        rules.n_rules * n_classes, dtype=np.intp if data.weights is None else np.float64
+    )
     n_right, first, last = np.zeros((3, rules.n_rules), dtype=np.intp) + np.array([[0], [data.n_rows], [-1]])
     for part, answers in guesses(rules, data, workers):
         labels, cells = data.known_labels()[part], np.multiply(answers, n_classes, dtype=np.intp)

@@ -32,8 +32,8 @@ def evenly_in_time(labels: Series, n_classes: int, n_rows: int) -> tuple[Indexes
     sizes = class_sizes(labels, n_classes)
     quota = max(fair_quota(sizes, n_rows), 1)
     # An irregular step, so that a cycle in the process is not always met at the same point.
-    steps = np.arange(min(quota, sizes.max()))
-    steps = steps + steps * 0.618 % 1
+    steps = np.arange(min(quota, int(sizes.max())), dtype=np.float64)
+    steps += steps * 0.618 % 1
     ranks = [np.arange(size) if size <= quota else (steps * (size / quota)).astype(np.intp) for size in sizes]
     taken, n_passed = [[NO_ROWS] for _ in sizes], np.zeros_like(sizes)
     for part in parts(labels):

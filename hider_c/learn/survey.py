@@ -203,13 +203,14 @@ def _roughly_sorted(hashes: NDArray[np.uint64]) -> Indexes:
     keys |= np.arange(len(hashes), dtype=np.uint64)
     keys.sort()
     keys &= low_bits
-    return keys.view(np.int64).astype(np.intp, copy=False)
+    order: Indexes = keys.view(np.int64).astype(np.intp, copy=False)
+    return order
 
 
 def _even_sample(rows: NDArray[np.intp], weights: NDArray[np.float64]) -> NDArray[np.intp]:
     """Draw rows by their weight. A plant that stands still has one distinct row, which is no glitch."""
     reached = weights.cumsum()
-    n_drawn = min(ranges.SAMPLE_ROWS, max(np.count_nonzero(weights), round(reached[-1])))
+    n_drawn = min(ranges.SAMPLE_ROWS, max(int(np.count_nonzero(weights)), round(reached[-1])))
     drawn: Indexes = np.searchsorted(reached, (np.arange(n_drawn) + 0.5) * (reached[-1] / n_drawn))
     return rows[drawn]
 

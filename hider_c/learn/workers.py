@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from numbers import Integral
-from typing import Self, TypeVar
+from typing import Self
+
+lazy from joblib import Parallel, delayed
 
 from hider_c.errors import InputError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Handing work to a thread takes as long as reading about this many cells.
 _CELLS_WORTH_A_THREAD = 50_000
@@ -27,12 +26,10 @@ def n_threads_for(n_jobs: int | None) -> int:
     return min(n_jobs, cores) if n_jobs > 0 else max(1, cores + 1 + n_jobs)
 
 
-def spread(jobs: Sequence[Callable[[], Result]], n_at_once: int) -> list[Result]:
+def spread[Result](jobs: Sequence[Callable[[], Result]], n_at_once: int) -> list[Result]:
     """Run jobs on threads, unless the caller has given joblib another backend. So each must pickle."""
     if len(jobs) == 1:
         return [jobs[0]()]
-    from joblib import Parallel, delayed
-
     results: list[Result] = Parallel(n_at_once, prefer="threads")(delayed(job)() for job in jobs)
     return results
 
@@ -50,7 +47,9 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown(cancel_futures=True)
 
-    def map(self, work: Callable[[Item], Result], items: Iterable[Item], n_cells: float) -> list[Result]:
+    def map[Item, Result](
+        self, work: Callable[[Item], Result], items: Iterable[Item], n_cells: float
+    ) -> list[Result]:
         """Apply ``work`` to each item, sharing them out if ``n_cells`` of work make that worthwhile."""
         tasks = deque(enumerate(items))
         results: dict[int, Result] = {}
@@ -74,7 +73,7 @@ class Workers:
                 helper.result()
         return [results[index] for index in range(len(results))]
 
-    def split(self, work: Callable[[slice], Result], length: int, n_cells: float) -> list[Result]:
+    def split[Result](self, work: Callable[[slice], Result], length: int, n_cells: float) -> list[Result]:
         """Apply ``work`` to stretches that together make ``range(length)``."""
         n_parts = self.count if n_cells >= 2 * _CELLS_WORTH_A_THREAD else 1
         n_parts *= 1 + int(n_cells // (n_parts * _CELLS_PER_CALL))

@@ -1,9 +1,7 @@
 """A rule list that follows a log in time, exactly as the step function of an export does."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,9 +17,7 @@ from hider_c.table.schema import NumericColumn
 from hider_c.table.series import n_true
 from hider_c.table.table import Table, Values
 from hider_c.table.timeline import timeline_of
-
-if TYPE_CHECKING:
-    from hider_c.model.rule_list import RuleList
+lazy from hider_c.model.rule_list import RuleList
 
 Step = Callable[[Arrays, int, NDArray[np.uint32] | None], Sequence[NDArray[Any]]]
 """Takes a model's inputs, the number of rows and each one's time since the last. Gives arrays of as many."""

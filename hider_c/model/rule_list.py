@@ -1,18 +1,17 @@
 """An ordered list of rules, and what it answers."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import structs
 from numpy.typing import NDArray
+lazy import pandas as pd
 
 from hider_c import limits
 from hider_c.errors import InputError, printable
@@ -24,9 +23,7 @@ from hider_c.model.rules import AlarmFilter, Rule, Training, chosen_filter, inpu
 from hider_c.table.frames import is_frame, select_inputs
 from hider_c.table.schema import Schema, Signal
 from hider_c.table.table import Table
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy from hider_c.readers.reading import read_table
 
 
 class Decisions(NamedTuple):
@@ -141,7 +138,8 @@ class RuleList:
 
     def predict(self, X: object) -> NDArray[Any]:
         """Give every row a class, guessing where an input has failed."""
-        return self._labels.take(self.guess_rules(X))
+        labels: NDArray[Any] = self._labels.take(self.guess_rules(X))
+        return labels
 
     def predict_proba(self, X: object) -> NDArray[np.float64]:
         """Give the class shares of each row's rule, in the order of ``schema.classes``."""
@@ -173,8 +171,6 @@ class RuleList:
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each rule: its conditions, its label and its training counts."""
-        import pandas as pd
-
         tests = [[text.condition_text(test, self.schema) for test in rule.conditions] for rule in self.rules]
         counts = np.array([rule.counts for rule in self.rules])
         counts = counts * np.nan if self.is_edited else counts
@@ -210,8 +206,6 @@ class RuleList:
         return f"<RuleList for {self.schema.target!r}: {self.n_rules} rules, {self.n_conditions} conditions>"
 
     def _repr_html_(self) -> str:
-        import pandas as pd
-
         with pd.option_context("display.max_colwidth", None):
             return self.to_frame().replace({"conditions": {"": "otherwise"}}).to_html(justify="left")
 
@@ -227,7 +221,9 @@ class RuleList:
         numeric = len({type(label) for label in self.schema.classes}) == 1 and not isinstance(
             self.schema.classes[0], str
         )
-        return np.array(self.schema.classes, dtype=None if numeric else object)[self.rule_classes]
+        classes = np.array(self.schema.classes, dtype=None if numeric else object)
+        labels: NDArray[Any] = classes[self.rule_classes]
+        return labels
 
     @cached_property
     def _shares(self) -> NDArray[np.float64]:
@@ -261,8 +257,6 @@ class RuleList:
         if is_frame(X) and (
             is_dated or time.split("+")[0] in names or time in names or self.inputs.needs_times
         ):
-            from hider_c.readers.reading import read_table
-
             return read_table(X, schema=self.inputs) if len(X) else None  # type: ignore[arg-type]
         return None
 

@@ -3,16 +3,10 @@
 In such a list each subtree is a run of rules, and the run's last rule tests only the way to the subtree.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from hider_c.model.rules import Condition, Rule
 from hider_c.model.text import answer_text, condition_text
 from hider_c.table.schema import CategoricalColumn, Schema
-
-if TYPE_CHECKING:
-    from hider_c.model.rule_list import RuleList
+lazy from hider_c.model.rule_list import RuleList
 
 # A branch's test, and the indexes of its rules.
 _Branch = tuple[Condition, range]

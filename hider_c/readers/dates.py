@@ -29,7 +29,7 @@ def settled_order(
     for code in np.flatnonzero(next(iter(readings.values())) == NO_TIME)[:1]:
         how = f"in the order {given}" if given else "like the others"
         raise InputError(
-            f"{place(dates.line_of(code))}: {quoted(dates.texts[code])} is not a date {how}.\n{ADVICE}"
+            f"{place(dates.line_of(int(code)))}: {quoted(dates.texts[code])} is not a date {how}.\n{ADVICE}"
         )
     if remembered in readings or len(readings) == 1:
         best = remembered if remembered is not None and remembered in readings else next(iter(readings))

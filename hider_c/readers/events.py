@@ -132,7 +132,7 @@ def event_labels(
 
     def labelled(part: slice) -> NDArray[np.int32]:
         moments = instants[part]
-        labels = np.where(moments == NO_TIME, -1, codes[-1]).astype(np.int32)
+        labels: NDArray[np.int32] = np.where(moments == NO_TIME, -1, codes[-1]).astype(np.int32)
         for run, rows in _rows_by_run(np.zeros_like(labels) if row_runs is None else row_runs[part]):
             if (own := by_run.get(run)) is None:
                 continue
@@ -185,7 +185,7 @@ def _quiet_ends(events: Events, instants: Series) -> Iterator[str]:
     first, last = time_range(instants)
     order = np.argsort(events.starts)
     starts, reached = events.starts[order], np.maximum.accumulate(events.ends[order])
-    longest = max((starts[1:] - reached[:-1]).max(), (last - first) / 20)
+    longest = max(int((starts[1:] - reached[:-1]).max()), (last - first) / 20)
     for side, quiet in ("first", starts[0] - first), ("last", last - reached[-1]):
         if quiet > _QUIET_FACTOR * longest:
             yield (

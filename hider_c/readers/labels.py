@@ -115,7 +115,7 @@ class Labeller:
         if self._options.label_from == "folder":
             names = [path.absolute().parent.name for path in self._sources]
         else:
-            names = [re.sub(r"\.\w{1,7}(\.(gz|bz2|xz|zip))?$", "", path.name) for path in self._sources]
+            names = [re.sub(r"\.\w{1,7}(\.(gz|bz2|xz|zst|zip))?$", "", path.name) for path in self._sources]
         return _Coded(mapped(file_of, grid.lines), names)
 
     def _of_events(

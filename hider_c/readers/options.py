@@ -83,7 +83,7 @@ class ReadOptions:
             raise InputError("--period must be from 1ms to 6d.")
 
     @classmethod
-    def checked(cls, **options: Any) -> "ReadOptions":
+    def checked(cls, **options: Any) -> ReadOptions:
         """Take each flag as a keyword, and name one that is unknown."""
         if "valid_range" in options:
             options["valid_ranges"] = options.pop("valid_range")

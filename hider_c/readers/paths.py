@@ -11,7 +11,7 @@ from hider_c.errors import InputError, listed, printable
 from hider_c.files import StrPath
 
 _TABLE_SUFFIXES = re.compile(
-    r"\.(csv|tsv|tab|txt|dat|data|log|lvm|xls[xmb]?|ods|parquet|pq|arff|gz|bz2|xz|zip)"
+    r"\.(csv|tsv|tab|txt|dat|data|log|lvm|xls[xmb]?|ods|parquet|pq|arff|gz|bz2|xz|zst|zip)"
 )
 
 

@@ -1,7 +1,5 @@
 """What every format's reader hands on: named columns of cells that have no type yet."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
 

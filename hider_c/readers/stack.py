@@ -39,7 +39,7 @@ class Groups(NamedTuple):
     names: list[str]
 
     @classmethod
-    def of(cls, pieces: Sequence[Cells]) -> "Groups":
+    def of(cls, pieces: Sequence[Cells]) -> Groups:
         names = dict.fromkeys(text for cells in pieces for text in cells.texts)
         codes = {name: code for code, name in enumerate(names)}
         spread = (
@@ -126,7 +126,7 @@ class Stack:
         if RUN in self._columns and 5 * self._columns[RUN].n_changes() > self.n_rows:
             return False
         clocks = (part.clocks[:] for part in self._stamps)
-        steps = np.concatenate([np.diff(own[own != NO_TIME]) for own in clocks] or [[]])
+        steps = np.concatenate([np.diff(own[own != NO_TIME]) for own in clocks] or [np.empty(0)])
         return bool(4 * np.count_nonzero(steps < 0) <= np.count_nonzero(steps > 0))
 
     def may_end_in_repeated_hour(self) -> bool:
@@ -136,7 +136,7 @@ class Stack:
             for clock in part.clocks[:][-1:]
         )
 
-    def emptied(self) -> "Stack":
+    def emptied(self) -> Stack:
         return Stack(units=self.units, _spellings=self._spellings)
 
     @classmethod

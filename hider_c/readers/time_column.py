@@ -137,7 +137,7 @@ class TimeReader:
         for code in np.sort(unread[np.unique(cells.texts[unread], return_index=True)[1]]):
             if not words.is_status(text := _text(cells.texts[code])):
                 raise InputError(
-                    f"{self._source.line_word} {cells.line_of(code)}, "
+                    f"{self._source.line_word} {cells.line_of(int(code))}, "
                     f"column {quoted(self._source.names[index])}: "
                     f"{quoted(text)} is not a date or a time that can be read like the others.\n{ADVICE}"
                 )

@@ -53,7 +53,9 @@ class PredictionWriter:
             rule
         ]
         if (failed := np.flatnonzero(failed_input >= 0)).size:
-            lines[failed] = list(map(self._line, rule[failed].tolist(), failed_input[failed].tolist()))
+            lines[failed] = list(
+                map(self._line, rule[failed].tolist(), failed_input[failed].tolist(), strict=True)
+            )
             self._n_failed += np.bincount(failed_input[failed], minlength=len(self._names))
         parts = lines.tolist()
         heading = "prediction,rule,failed_input\n"

@@ -71,7 +71,7 @@ class Reading:
         shown = {printable(names[code]): counts[:, code] for code in order[:_MOST_CHARTED_CATEGORIES]}
         if rest := order[_MOST_CHARTED_CATEGORIES:]:
             shown[f"({len(rest):,} others)"] = counts[:, rest].sum(axis=1)
-        return {name: list(map(share, own, sizes)) for name, own in shown.items()}
+        return {name: list(map(share, own, sizes, strict=True)) for name, own in shown.items()}
 
 
 def readings_of(rules: RuleList, data: Dataset) -> list[Reading]:

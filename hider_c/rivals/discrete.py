@@ -47,7 +47,8 @@ def category_cells(codes: Values, n_categories: int, examples: Examples) -> Inde
     counts = np.zeros((n_categories, examples.n_classes), dtype=np.float32)
     np.add.at(counts, (codes.astype(np.intp), examples.labels), examples.weights)
     keys = counts.argmax(axis=1) + counts.max(axis=1) / (counts.sum(axis=1) + 1)
-    return np.unique(keys // (examples.n_classes / MAX_CELLS), return_inverse=True)[1]
+    cells: NDArray[np.intp] = np.unique(keys // (examples.n_classes / MAX_CELLS), return_inverse=True)[1]
+    return cells
 
 
 class Discrete:
@@ -129,7 +130,9 @@ class Discrete:
             below, above = distinct[ranks - 1], distinct[ranks]
         else:
             return distinct[:0]
-        return np.array(list(map(round_between, below.tolist(), above.tolist())), dtype=np.float32)
+        return np.array(
+            list(map(round_between, below.tolist(), above.tolist(), strict=True)), dtype=np.float32
+        )
 
     def _tests(self, index: int, gene: int) -> Iterable[tuple[Test, NDArray[np.bool_]]]:
         """Yield a gene's tests, each with the cells that pass it. A missing value goes with the usual one."""

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.special import chdtri
 
 from hider_c.rivals._kernels import intervals
 from hider_c.table.table import Indexes, Values
@@ -23,8 +24,8 @@ _MOST_COUNTS = 2**23
 
 def equal_width(values: Values, labels: Labels, weights: NDArray[Any], n_bins: int = 10) -> Gaps:
     known = values[np.isfinite(values)].astype(np.float64)
-    cuts = np.linspace(known.min(), known.max(), n_bins + 1)[1:-1] if len(known) else known
-    cuts = np.unique(cuts.astype(np.float32))
+    edges = np.linspace(known.min(), known.max(), n_bins + 1)[1:-1] if len(known) else known
+    cuts = np.unique(edges.astype(np.float32))
     return (cuts[cuts > known.min(initial=np.inf)],) * 2
 
 
@@ -80,8 +81,6 @@ def every_gap(values: Values, labels: Labels, weights: NDArray[Any]) -> Gaps:
 
 def chi_square_limit(confidence: float, degrees: Any) -> Any:
     # SciPy is slow to import, and most rivals never need it.
-    from scipy.special import chdtri
-
     return chdtri(np.maximum(degrees, 1), 1 - confidence)
 
 

@@ -24,7 +24,7 @@ def _rules_of(index: int, examples: Examples) -> tuple[float, Draft]:
     values, n_cells, cuts = examples.values[index], examples.n_categories[index], list[float]()
     if not n_cells:
         below, above = one_r(values, examples.labels, examples.weights)
-        cuts, n_cells = list(map(round_between, below.tolist(), above.tolist())), len(below) + 1
+        cuts, n_cells = list(map(round_between, below.tolist(), above.tolist(), strict=True)), len(below) + 1
     cells = (
         values if examples.n_categories[index] else np.array(cuts, np.float32).searchsorted(values, "right")
     )

@@ -1,13 +1,12 @@
 """Columns of cells that have no type yet."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import pandas as pd
 
 from hider_c._core.cells import split
 from hider_c.table.encoder import read_number, spelling
@@ -47,8 +46,6 @@ class Cells(NamedTuple):
     @classmethod
     def of_values(cls, lines: NDArray[Any], values: Any, kind: Kind, decimal: str | None = None) -> Cells:
         """Take the cells of a frame's column as a file would have given them."""
-        import pandas as pd
-
         if kind != "text" and isinstance(values, np.ndarray) and values.dtype.kind in "fiub":
             return cls(lines, values if values.dtype.kind == "f" else values.astype(np.float64))
         if kind != "text" and values.dtype.kind == "m":
@@ -206,7 +203,5 @@ def _plain_numbers(texts: list[str], decimal: str | None) -> NDArray[np.float64]
 
 
 def _factorized(texts: Any) -> tuple[NDArray[np.int32], NDArray[np.object_]]:
-    import pandas as pd
-
     codes, distinct = pd.factorize(texts)
     return codes.astype(np.int32), np.array(list(map(str, distinct.tolist())), dtype=object)

@@ -328,7 +328,7 @@ def _as_texts(cells: Cells) -> Cells:
     codes[present] = found + len(cells.texts)
     spelt = Cells.of_texts(cells.lines, np.array([*cells.texts, *map(category_text, distinct)], dtype=object))
     assert spelt.codes is not None
-    return spelt._replace(codes=np.append(spelt.codes, -1).take(codes))
+    return spelt._replace(codes=np.append(spelt.codes, np.int32(-1)).take(codes))
 
 
 def _too_many_categories(name: str, count: int) -> InputError:

@@ -1,7 +1,5 @@
 """Rows as training and the figures see them: in the order of their recording, and of any number."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 

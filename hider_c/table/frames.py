@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import narwhals
+lazy import pandas as pd
 
 from hider_c import limits
 from hider_c.errors import InputError, quoted, suggestion
@@ -118,8 +120,6 @@ def columns_of(X: Any) -> FrameColumns:
         if hasattr(X, "iloc"):
             keys = X.columns.tolist()
             return FrameColumns(names, X.shape, lambda index: _pandas_cells(X[keys[index]]))
-        import narwhals
-
         frame = narwhals.from_native(X)
         if isinstance(frame, narwhals.LazyFrame):
             raise InputError("X is a lazy frame. Collect it first.")
@@ -190,8 +190,6 @@ def _typed(name: str, values: Any, is_categorical: bool, encoding: ColumnEncoder
 
 
 def _are_codes(values: Any) -> bool:
-    import pandas as pd
-
     if len(values) and isinstance(values[0], str) and not words.is_whole(values[0]):
         return False
     distinct = pd.factorize(values)[1]
@@ -200,8 +198,6 @@ def _are_codes(values: Any) -> bool:
 
 def _encoded(column: Column, values: Any, dialect: Dialect) -> NDArray[Any]:
     if isinstance(column, CategoricalColumn):
-        import pandas as pd
-
         codes, distinct = pd.factorize(values)
         return _recoded(codes, distinct, column, dialect)
     if isinstance(values, np.ndarray) and values.dtype.kind in "fiub":

@@ -108,7 +108,7 @@ def normal_ranges(normal: Spread, every: Spread) -> list[Range | None]:
     high = np.where(
         is_negative, np.fmin(high, np.where(normal.high < 0, normal.high, normal.bulk_high) / 2), high
     )
-    return list(map(rounded_outwards, low.tolist(), high.tolist()))
+    return list(map(rounded_outwards, low.tolist(), high.tolist(), strict=True))
 
 
 def training_ranges(every: Spread, extremes: Values) -> list[Range | None]:

@@ -184,7 +184,7 @@ class Schema(Record, frozen=True, dict=True):
             return self.columns[self.positions[name]]
         return NumericColumn(name, getattr(self.column(self.signal_names[name].input), "unit", ""))
 
-    def only(self, names: Iterable[str]) -> "Schema":
+    def only(self, names: Iterable[str]) -> Schema:
         """Keep the named inputs and signals, and the inputs of those signals, in their present order."""
         kept = set(names)
         signals = tuple(signal for signal in self.signals if signal.name in kept)

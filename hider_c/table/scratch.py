@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+lazy from tempfile import mkstemp
 
 from hider_c.errors import InputError, printable
 
-_IN_USE: "weakref.WeakSet[ScratchFile]" = weakref.WeakSet()
+_IN_USE: weakref.WeakSet[ScratchFile] = weakref.WeakSet()
 
 
 class ScratchFile:
@@ -20,8 +21,6 @@ class ScratchFile:
     """
 
     def __init__(self) -> None:
-        from tempfile import mkstemp
-
         with _explained():
             handle, name = mkstemp(prefix="hider-")
         os.close(handle)

@@ -26,7 +26,7 @@ class Sorting:
 
         def within(part: slice) -> Indexes:
             own = [*(key[part] for key in keys), np.arange(part.start, part.stop)]
-            order = _order(list(map(np.append, at_splitters, own))) - len(splitters)
+            order = _order(list(map(np.append, at_splitters, own, strict=True))) - len(splitters)
             cuts.append(np.r_[0, np.flatnonzero(order < 0) - np.arange(len(splitters)), len(own[0])])
             return order[order >= 0]
 
@@ -51,7 +51,7 @@ class Sorting:
 
 def is_sorted(keys: Sequence[Series], parts: list[slice]) -> bool:
     for part in parts:
-        is_tied = np.True_
+        is_tied: Array = np.ones(1, dtype=bool)
         for key in keys:
             values = with_previous(key, part)
             if (is_tied & (values[1:] < values[:-1])).any():

@@ -81,7 +81,7 @@ class Tally(NamedTuple):
     counts: Indexes = NO_ROWS
 
     @classmethod
-    def of(cls, pieces: Iterable[Array]) -> "Tally":
+    def of(cls, pieces: Iterable[Array]) -> Tally:
         tally = cls()
         for piece in pieces:
             tally = tally.plus(piece)
@@ -91,7 +91,7 @@ class Tally(NamedTuple):
     def total(self) -> int:
         return int(self.counts.sum())
 
-    def plus(self, piece: Array) -> "Tally":
+    def plus(self, piece: Array) -> Tally:
         values, counts = np.unique(piece, return_counts=True)
         if not len(self.values):
             return Tally(values, counts)

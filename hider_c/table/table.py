@@ -1,21 +1,16 @@
 """Typed columns in memory."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import pandas as pd
 
 from hider_c.errors import InputError
 from hider_c.table.schema import CategoricalColumn, Schema
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from hider_c.table.cells import Cells
+lazy from hider_c.table.cells import Cells
 
 Values = NDArray[np.float32]
 Indexes = NDArray[np.intp]
@@ -103,8 +98,6 @@ class Table:
 
     def to_frame(self) -> pd.DataFrame:
         """Return the inputs, then the target, as a pandas frame indexed by time."""
-        import pandas as pd
-
         columns: dict[str, Any] = {}
         for column, values in zip(self.schema.columns, self.values, strict=True):
             columns[column.name] = values

@@ -94,4 +94,5 @@ def filled(instants: Instants, before: int | None = None) -> Instants:
         return instants
     if before is None:
         before = instants[known.argmax()] if known.any() else 0
-    return np.append(instants, before)[np.maximum.accumulate(np.where(known, np.arange(len(known)), -1))]
+    padded: Instants = np.append(instants, before)
+    return padded[np.maximum.accumulate(np.where(known, np.arange(len(known)), -1))]

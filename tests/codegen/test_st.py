@@ -69,7 +69,7 @@ def classifier_of(rules, dialect, mode="undecided", *, marks_nan=True):
 
     def run(calls, is_stepped):
         elapsed = calls.elapsed_ms.view(np.int32).tolist() if is_stepped else [0] * len(calls.table)
-        return list(map(call, readings(calls.table), elapsed))
+        return list(map(call, readings(calls.table), elapsed, strict=True))
 
     return run
 

@@ -21,7 +21,7 @@ ROWS = [
 
 
 def as_csv(rows=(NAMES, *ROWS), lineterminator="\n", **dialect):
-    # Python 3.13 and later refuse a line end with a separator in it, so the ends are added here.
+    # The csv module refuses a line end with a separator in it, so the ends are added here.
     lines = []
     csv.writer(SimpleNamespace(write=lines.append), **dialect).writerows(rows)
     return "".join(line.removesuffix("\r\n") + lineterminator for line in lines)

@@ -49,7 +49,7 @@ def test_1r_keeps_the_attribute_with_the_fewest_errors_and_missing_is_a_value():
 @pytest.mark.parametrize("seed", range(5))
 def test_aq_covers_its_class_and_no_other_row_but_twins_of_a_seed(seed):
     examples = discrete_examples(seed)
-    star, covered, is_own = Star(index_of(examples, DOMAINS), 5, 1, seed), False, examples.labels == 1
+    star, covered, is_own = Star(index_of(examples, DOMAINS), 5, 1, seed), np.False_, examples.labels == 1
     while found := star.next_rule():
         genes, right, wrong, done = found
         rows = matches(genes, examples)

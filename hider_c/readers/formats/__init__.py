@@ -10,6 +10,8 @@ from hider_c.errors import InputError
 from hider_c.readers.formats import declared, delimited, frame, streams
 from hider_c.readers.options import ReadOptions
 from hider_c.readers.source import Source
+lazy from hider_c.readers.formats.parquet import read_parquet
+lazy from hider_c.readers.formats.workbook import read_workbook
 
 
 @contextmanager
@@ -28,15 +30,11 @@ def open_source(
         path, names_file = declared.c45_files(path)
         stream = streams.unpacked(path, stack)
         if streams.is_workbook(stream):
-            from hider_c.readers.formats.workbook import read_workbook
-
             yield read_workbook(stream, options, wanted, keeps_rows)
             return
         if options.sheet is not None:
             raise InputError("this is not a workbook, so it has no sheets. Leave out --sheet.")
         if stream.peek(4).startswith(b"PAR1"):
-            from hider_c.readers.formats.parquet import read_parquet
-
             yield read_parquet(stream)
             return
         notices: list[str] = []

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,9 +19,6 @@ UNIT_SEPARATOR = "\x1f"
 
 _MOST_THREADS = 8
 
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
-
 
 class Block(NamedTuple):
     """Rows with every cell present, and where each stands in the file."""
@@ -30,7 +27,7 @@ class Block(NamedTuple):
     lines: NDArray[Any]
 
     @classmethod
-    def of_rows(cls, rows: list[str], lines: list[int], width: int) -> "Block":
+    def of_rows(cls, rows: list[str], lines: list[int], width: int) -> Block:
         text = "\n".join([*rows, ""]).encode()
         cells = split(text, ord(UNIT_SEPARATOR), width, len(text), False)
         assert cells is not None
@@ -42,7 +39,7 @@ def parsed(blocks: Iterable[Block], kinds: Mapping[int, Kind], decimal: str | No
     return ahead(lambda block: _piece(block, kinds, decimal), blocks)
 
 
-def ahead(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> Generator[_Result]:
+def ahead[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result]:
     """Like ``map``, but other threads work on the next few items meanwhile."""
     items = iter(items)
     first = list(islice(items, 2))
@@ -52,7 +49,7 @@ def ahead(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> Gener
     n_threads, items = min(os.cpu_count() or 1, _MOST_THREADS), chain(first, items)
     del first
     with ThreadPoolExecutor(n_threads) as pool:
-        running: deque[Future[_Result]] = deque()
+        running: deque[Future[Result]] = deque()
         for item in items:
             running.append(pool.submit(function, item))
             if len(running) > n_threads:

@@ -53,7 +53,7 @@ class Layout:
             end -= 1
         return _columns([cells for _, cells in self.rows[:end] if cells != self.header], len(self.header))
 
-    def for_another_file(self, keeps_rows: bool) -> "Layout":
+    def for_another_file(self, keeps_rows: bool) -> Layout:
         """Copy all that has been worked out from the first rows, but nothing that reading adds."""
         layout = copy(self)
         layout.units, layout.notices, layout._notes = dict(self.units), list(self.notices), []

@@ -10,11 +10,13 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from compression import zstd
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy import chardet
 
 from hider_c import limits
 from hider_c.errors import InputError, printable, quoted
@@ -27,11 +29,21 @@ _OPENERS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": zstd.open,
 }
-_ZIP, _OLD_WORKBOOK, _ZSTANDARD = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x28\xb5\x2f\xfd"
+_ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*+>')
 # zipfile raises RuntimeError for a password and for an unknown method.
-_DAMAGE = (EOFError, OSError, RuntimeError, ValueError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+_DAMAGE = (
+    EOFError,
+    OSError,
+    RuntimeError,
+    ValueError,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    zlib.error,
+    zstd.ZstdError,
+)
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 
 
@@ -60,8 +72,6 @@ def unpacked(path: Path, stack: ExitStack) -> Stream:
     stream = stack.enter_context(path.open("rb"))
     start = stream.peek(8)
     opener = next((opener for magic, opener in _OPENERS.items() if start.startswith(magic)), None)
-    if start.startswith(_ZSTANDARD):
-        raise InputError("this file is compressed with Zstandard. Unpack it, or use gzip, bzip2, xz or zip.")
     if start.startswith(_ZIP):
         try:
             archive = stack.enter_context(zipfile.ZipFile(stream))
@@ -182,8 +192,6 @@ def _as_utf8(stream: Stream, encoding: str | None, notices: list[str]) -> Iterat
 
 
 def _encoding_of(chunk: bytes) -> str:
-    import chardet
-
     first = 0 if b"\0" in chunk[:4] else int(np.argmax(np.frombuffer(chunk, dtype=np.uint8) > 127))
     sample = chunk[max(first - 1000, 0) :][: 2**16]
     # An export has few accents to go by, so among several code pages a rare one wins by chance.

@@ -1,5 +1,6 @@
 """Workbooks and Parquet."""
 
+import subprocess
 import sys
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -136,8 +137,10 @@ def test_parquet_types(tmp_path):
     assert times(table) == ["1970-01-01 00:00:00", "1970-01-01 01:00:00"]
 
 
-def test_parquet_without_pyarrow_says_what_to_install(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pyarrow", None)
-    monkeypatch.delitem(sys.modules, "hider_c.readers.formats.parquet", raising=False)
-    with pytest.raises(InputError, match="pip install pyarrow"):
-        read(tmp_path, b"PAR1")
+def test_parquet_without_pyarrow_says_what_to_install(tmp_path):
+    (tmp_path / "log.parquet").write_bytes(b"PAR1")
+    script = "import sys; sys.modules['pyarrow'] = None; import hider_c.__main__"
+    command = [sys.executable, "-c", script, "train", "log.parquet", "--target", "state"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "pip install pyarrow" in done.stderr

@@ -8,6 +8,7 @@ import random
 import threading
 import unicodedata
 import zipfile
+from compression import zstd
 
 import numpy as np
 import pytest
@@ -75,7 +76,10 @@ SAME = {
     "float32 as a double": respelt(("0.1", "0.10000000149011612")),
     "status text": respelt(("", "I/O Timeout")),
     **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")},
-    **{pack.__module__: pack(CLEAN.encode()) for pack in (gzip.compress, bz2.compress, lzma.compress)},
+    **{
+        pack.__module__: pack(CLEAN.encode())
+        for pack in (gzip.compress, bz2.compress, lzma.compress, zstd.compress)
+    },
     "zip": zipped(CLEAN),
 }
 

@@ -96,7 +96,9 @@ def is_training_data(rules: RuleList, answers: Answers) -> bool:
 def balanced_error(confusion: Indexes) -> float:
     """Give one less the mean recall of the classes that occur."""
     sizes = confusion.sum(axis=1)
-    return float(np.mean((sizes - confusion.diagonal())[sizes > 0] / sizes[sizes > 0]))
+    missed, occurs = sizes - confusion.diagonal(), sizes > 0
+    shares = missed[occurs] / sizes[occurs]
+    return float(shares.mean())
 
 
 def class_names(*groups: Sequence[Label]) -> tuple[str, ...]:

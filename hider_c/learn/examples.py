@@ -183,9 +183,12 @@ def pair_values(values: Values, pairs: Sequence[Pair]) -> Values:
     extended[: len(values)] = values
     with np.errstate(over="ignore", invalid="ignore"):
         for row, (one, other, coefficient, shift) in zip(extended[len(values) :], pairs, strict=True):
-            np.subtract(values[one], np.multiply(values[other], coefficient, out=row), out=row)
-            np.rint(np.multiply(row, 2.0 ** (shift - _TIED_BITS), out=row), out=row)
-            np.multiply(row.clip(-(2**21), 2**21, out=row), 2.0 ** (_TIED_BITS - shift), out=row)
+            np.multiply(values[other], coefficient, out=row)
+            np.subtract(values[one], row, out=row)
+            row *= 2.0 ** (shift - _TIED_BITS)
+            np.rint(row, out=row)
+            row.clip(-(2**21), 2**21, out=row)
+            row *= 2.0 ** (_TIED_BITS - shift)
     return extended
 
 

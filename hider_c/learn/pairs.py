@@ -124,7 +124,8 @@ def _discriminants(parts: list[Floats], means: Floats, covariances: Floats, tota
         overlap = _overlap(
             (distances + distances.T) / (variance[:, None] * variance - shared * shared + 1e-9)
         )
-        gains = np.triu((np.minimum(alone[contest], alone[contest, :, None]) - overlap) * (1 - overlap), 1)
+        best_alone = np.minimum(alone[contest], alone[contest, :, None])
+        gains = np.triu((best_alone - overlap) * (1 - overlap), 1)
         # Each further pair of a contest counts for half.
         for share in 1, 0.5, 0.25:
             one, other = divmod(int(gains.argmax()), len(gains))

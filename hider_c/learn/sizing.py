@@ -53,6 +53,6 @@ def rarity(log: Dataset, breaks: Indexes, simplicity: float) -> Floats:
     """
     sizes = log.class_sizes()
     n_episodes = sum(class_sizes(found.values, len(sizes)) for found in stretches(log.known_labels(), breaks))
-    affordable = np.maximum(np.maximum(sizes / 10, sizes / np.maximum(2 * n_episodes, 1)), 1)
-    discounts: Floats = np.maximum(simplicity / affordable, 1)
+    affordable = sizes / np.clip(2 * n_episodes, 1, 10)
+    discounts: Floats = np.maximum(simplicity / affordable.clip(min=1), 1)
     return discounts

@@ -113,4 +113,5 @@ def _false_spells(pieces: Iterable[Spells], normal: int) -> Iterator[Reducible]:
 def _longest(so_far: Indexes, firsts: Indexes, ends: Indexes, most: int) -> Indexes:
     """Keep the longest stretches, each a first row and an end, in the order of time."""
     found = np.r_[so_far, np.c_[firsts, ends]]
-    return np.sort(found[np.lexsort((found[:, 0], found[:, 0] - found[:, 1]))[:most]], axis=0)
+    longest_first = np.lexsort((found[:, 0], found[:, 0] - found[:, 1]))
+    return np.sort(found[longest_first[:most]], axis=0)

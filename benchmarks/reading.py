@@ -38,7 +38,7 @@ def plant(n_rows: int, n_columns: int = 20) -> pl.DataFrame:
 
 
 def with_times(frame: pl.DataFrame, spelling: str) -> pl.DataFrame:
-    times = np.datetime64("2026-01-01", "ms") + np.arange(len(frame)) * 10_000
+    times = np.datetime64("2026-01-01", "ms") + np.arange(len(frame)) * np.timedelta64(10, "s")
     return frame.insert_column(0, pl.Series("Time", times).dt.strftime(spelling))
 
 
@@ -76,9 +76,8 @@ def write_days(n_days: int, n_rows: int, folder: Path) -> None:
     folder.mkdir()
     day = plant(n_rows, 201)
     for number in range(n_days):
-        times = np.datetime64("2026-01-01", "ms") + (number * n_rows + np.arange(n_rows)) * (
-            86_400_000 // n_rows
-        )
+        step = np.timedelta64(86_400_000 // n_rows, "ms")
+        times = np.datetime64("2026-01-01", "ms") + (number * n_rows + np.arange(n_rows)) * step
         rows = day.sample(fraction=1, shuffle=True, seed=number)
         rows.insert_column(0, pl.Series("Time", times).dt.strftime("%F %T")).write_csv(
             folder / f"{number}.csv"

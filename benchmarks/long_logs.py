@@ -36,7 +36,7 @@ def pieces(n_rows: int) -> Iterator[pa.Table]:
         values += np.sin(rows / 86_400 * 2 * np.pi).astype(np.float32) / 2 + 100
         yield pa.table(
             {
-                "time": np.datetime64("2025-01-01T00:00:00") + rows,
+                "time": np.datetime64("2025-01-01T00:00:00") + rows.astype("m8[s]"),
                 **{f"tag {index}": own.round(3) for index, own in enumerate(values)},
                 "state": pa.array(["normal", "high", "shaky", "trip"]).take(labels),
             }

@@ -1,7 +1,6 @@
 """Turn a rule list into source code that stands alone, and check that code against the model."""
 
 from contextlib import ExitStack
-from importlib import import_module
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -11,8 +10,10 @@ from hider_c.codegen.heading import is_generated
 from hider_c.codegen.names import check_name
 from hider_c.errors import InputError, printable, quoted
 from hider_c.files import StrPath, replacing
+lazy from hider_c.codegen.c import sources as c_sources
 lazy from hider_c.codegen.dialects import sources as dialect_sources
 lazy from hider_c.codegen.plan import Plan, make_plan
+lazy from hider_c.codegen.python import sources as python_sources
 lazy from hider_c.model.rule_list import RuleList, as_rules
 
 Target = Literal["c", "python", "st", "plcopen", "scl", "l5x"]
@@ -107,9 +108,10 @@ def generate(
 
 
 def sources_of(plan: Plan, to: str) -> dict[str, str]:
-    if to in ("c", "python"):
-        sources: dict[str, str] = import_module(f"{__name__}.{to}").sources(plan)
-        return sources
+    if to == "c":
+        return c_sources(plan)
+    if to == "python":
+        return python_sources(plan)
     return dialect_sources(plan, to)
 
 

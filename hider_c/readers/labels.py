@@ -14,6 +14,7 @@ from hider_c.readers import roles
 from hider_c.readers.events import event_labels, read_events, time_range
 from hider_c.readers.grids import Files, matching, named_errors
 from hider_c.readers.options import ReadOptions
+from hider_c.readers.paths import PACKED_SUFFIXES
 from hider_c.readers.stack import Grid, Groups, file_of
 from hider_c.table.cells import Cells, sampled
 from hider_c.table.dataset import Dataset, class_sizes
@@ -115,7 +116,9 @@ class Labeller:
         if self._options.label_from == "folder":
             names = [path.absolute().parent.name for path in self._sources]
         else:
-            names = [re.sub(r"\.\w{1,7}(\.(gz|bz2|xz|zst|zip))?$", "", path.name) for path in self._sources]
+            names = [
+                re.sub(rf"\.\w{{1,7}}(\.({PACKED_SUFFIXES}))?$", "", path.name) for path in self._sources
+            ]
         return _Coded(mapped(file_of, grid.lines), names)
 
     def _of_events(

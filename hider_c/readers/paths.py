@@ -10,8 +10,9 @@ from hider_c import limits
 from hider_c.errors import InputError, listed, printable
 from hider_c.files import StrPath
 
+PACKED_SUFFIXES = "gz|bz2|xz|zst|zip"
 _TABLE_SUFFIXES = re.compile(
-    r"\.(csv|tsv|tab|txt|dat|data|log|lvm|xls[xmb]?|ods|parquet|pq|arff|gz|bz2|xz|zst|zip)"
+    rf"\.(csv|tsv|tab|txt|dat|data|log|lvm|xls[xmb]?|ods|parquet|pq|arff|{PACKED_SUFFIXES})"
 )
 
 
